@@ -1,0 +1,294 @@
+// Package model reads a spec package once and decides what its wire format is.
+// Every printer works from the resulting [Spec] alone, so they cannot disagree.
+package model
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+)
+
+// Spec is a checked spec package.
+type Spec struct {
+	Package *types.Package
+	Events  []*Event // by name
+	Plain   []*Type  // the unversioned types marked //gen:type, by name
+	Tables  []*Table // by name
+}
+
+// Event is one value of the envelope's "type", in all its versions.
+type Event struct {
+	Name     string
+	Versions []*Version // oldest first
+}
+
+// Current returns the newest version.
+func (e *Event) Current() *Version { return e.Versions[len(e.Versions)-1] }
+
+// Version is one shape of an event.
+type Version struct {
+	Event  string
+	Number int
+	Type   *Type
+	Pos    token.Position // of the //gen:event directive
+
+	// Package evolve fills in the rest.
+	MinReader int      // the oldest version whose readers can ignore what this one adds
+	Changes   []string // what changed since the version before
+	Step      *Step    // the migration to the next version; nil for the current one
+}
+
+// The keys of the envelope.
+const (
+	TypeKey      = "type"
+	VersionKey   = "schema_version"
+	MinReaderKey = "min_reader_version"
+)
+
+// Kind is the wire form of a type.
+type Kind int
+
+// The kinds of type.
+const (
+	Invalid Kind = iota // a problem was reported
+	Bool
+	Int
+	Float
+	String
+	Time    // time.Time
+	Bytes   // []byte, as base64
+	Text    // an encoding.TextMarshaler
+	Any     // the empty interface
+	Raw     // json.RawMessage
+	Pointer // Elem or null
+	List
+	Array
+	Map
+	Struct
+	Union
+)
+
+// Type is a Go type with its wire form and rules. Types may form cycles, but
+// only through a type that has a Name.
+type Type struct {
+	Kind Kind
+	Go   types.Type
+
+	// Name is an exported identifier that is unique in the spec. Structs, unions
+	// and the named types that mean something on the wire have one.
+	Name string
+	Doc  string
+	Pos  token.Position
+	// Base is the named type that a field's tag narrowed to give this one.
+	Base *Type
+
+	Rules    Rules
+	Quoted   bool // an Int written as a string: a map key, or tagged ",string"
+	HasCheck bool // it declares Check() error
+
+	Elem *Type // of a Pointer, List, Array or Map
+	Key  *Type // of a Map
+	Len  int   // of an Array
+
+	Fields  []*Field // of a Struct, with embedded structs flattened
+	Embeds  []*Embed // of a Struct, outermost first
+	Version *Version // set if the Struct is an event
+	Sets    []Set    // its //gen:set directives
+	Upgrade *Upgrade // its Upgrade method
+
+	Discriminator string // of a Union
+	Variants      []*Variant
+}
+
+// Field is one key of an object.
+type Field struct {
+	Key  string
+	Name string // in Go
+	Doc  string
+	Pos  token.Position
+	Type *Type
+	In   *Embed // the embedded struct that declares it, if any
+
+	OmitEmpty, OmitZero bool
+
+	Ignorable bool     // tagged gen:"ignorable"
+	Unstored  bool     // tagged db:"-"
+	To        []string // the to tag: dotted keys, or "-"
+	Map       string   // the map tag
+}
+
+// Optional reports whether the key may be absent.
+func (f *Field) Optional() bool { return f.OmitEmpty || f.OmitZero }
+
+// Selector returns the Go selector of the field, without a leading dot.
+func (f *Field) Selector() string { return f.In.selector(f.Name) }
+
+// Embed is an embedded struct whose fields are promoted. If it is a pointer,
+// its required keys come all or none.
+type Embed struct {
+	Name     string     // in Go; empty if the spec package cannot name it
+	Go       types.Type // without the pointer
+	Pointer  bool
+	HasCheck bool
+	In       *Embed
+}
+
+// Selector returns the Go selector of the embedded field.
+func (e *Embed) Selector() string { return e.In.selector(e.Name) }
+
+func (e *Embed) selector(name string) string {
+	for ; e != nil; e = e.In {
+		if e.Name != "" {
+			name = e.Name + "." + name
+		}
+	}
+	return name
+}
+
+// Pointers returns the embedded pointers on the way to e, and e if it is one,
+// outermost first. A nil Embed has none.
+func (e *Embed) Pointers() []*Embed {
+	if e == nil {
+		return nil
+	}
+	if e.Pointer {
+		return append(e.In.Pointers(), e)
+	}
+	return e.In.Pointers()
+}
+
+// Required reports whether every object has the key.
+func (f *Field) Required() bool { return !f.Optional() && len(f.In.Pointers()) == 0 }
+
+// Group is the keys of an embedded pointer: with any of Keys, all of Required must come.
+type Group struct {
+	Embed          *Embed
+	Keys, Required []string
+}
+
+// Groups returns the all-or-none rules of a Struct.
+func (t *Type) Groups() []Group {
+	var groups []Group
+	for _, embed := range t.Embeds {
+		group := Group{Embed: embed}
+		for _, f := range t.Fields {
+			pointers := f.In.Pointers()
+			if !slices.Contains(pointers, embed) {
+				continue
+			}
+			group.Keys = append(group.Keys, f.Key)
+			if !f.Optional() && pointers[len(pointers)-1] == embed {
+				group.Required = append(group.Required, f.Key)
+			}
+		}
+		if len(group.Required) > 0 {
+			groups = append(groups, group)
+		}
+	}
+	return groups
+}
+
+// Field returns the field of a Struct that has the key, or nil.
+func (t *Type) Field(key string) *Field {
+	for _, f := range t.Fields {
+		if f.Key == key {
+			return f
+		}
+	}
+	return nil
+}
+
+// NonNull returns t without its pointers.
+func (t *Type) NonNull() *Type {
+	for t.Kind == Pointer {
+		t = t.Elem
+	}
+	return t
+}
+
+// Nullable reports whether null is a value of t.
+func (t *Type) Nullable() bool { return t.Kind == Pointer || t.Kind == Any || t.Kind == Raw }
+
+// Variant is one member of a union.
+type Variant struct {
+	Tag     string // the discriminator's value
+	Type    *Type
+	Pointer bool // only a pointer to Type implements the union
+}
+
+// Variant returns the member of a Union that has the tag, or nil.
+func (t *Type) Variant(tag string) *Variant {
+	for _, v := range t.Variants {
+		if v.Tag == tag {
+			return v
+		}
+	}
+	return nil
+}
+
+// Set is a //gen:set directive.
+type Set struct {
+	Target string // dotted keys
+	JSON   string
+	Pos    token.Position
+}
+
+// Upgrade is the hand-written part of a migration.
+type Upgrade struct {
+	Next types.Type // what its parameter points to
+	Pos  token.Position
+	// Reads reports whether the method's body may read a field of this name.
+	Reads func(field string) bool
+}
+
+// Parts returns the types that t is directly made of.
+func (t *Type) Parts() []*Type {
+	var parts []*Type
+	for _, part := range []*Type{t.Base, t.Key, t.Elem} {
+		if part != nil {
+			parts = append(parts, part)
+		}
+	}
+	for _, f := range t.Fields {
+		parts = append(parts, f.Type)
+	}
+	for _, v := range t.Variants {
+		parts = append(parts, v.Type)
+	}
+	return parts
+}
+
+// Named returns the named types that the roots reach, each before its parts.
+func Named(roots ...*Type) []*Type {
+	var named []*Type
+	seen := map[*Type]bool{}
+	var visit func(*Type)
+	visit = func(t *Type) {
+		if seen[t] {
+			return
+		}
+		seen[t] = true
+		if t.Name != "" {
+			named = append(named, t)
+		}
+		for _, part := range t.Parts() {
+			visit(part)
+		}
+	}
+	for _, root := range roots {
+		visit(root)
+	}
+	return named
+}
+
+// EventTypes returns the struct of every version: the current ones first.
+func (s *Spec) EventTypes() []*Type {
+	var current, old []*Type
+	for _, e := range s.Events {
+		current = append(current, e.Current().Type)
+		for _, v := range e.Versions[:len(e.Versions)-1] {
+			old = append(old, v.Type)
+		}
+	}
+	return append(current, old...)
+}

@@ -1,0 +1,103 @@
+package spec
+
+import "time"
+
+// LLMCall is sent when a call to a model ends, however it ended. The run's
+// summary repeats the call, so count it once by `run_id` and `attempt_id`.
+//
+//gen:event llm_call v1
+type LLMCall struct {
+	// RunID is the run that made the call.
+	RunID ID `json:"run_id"`
+	// TraceID is shared by a run, its resumptions and its subagents.
+	TraceID ID `json:"trace_id"`
+	// SessionID is the conversation that the run belongs to, or null if none.
+	SessionID *ID `json:"session_id"`
+	// Agent names the agent that made the call, if the host gave it a name.
+	Agent *Label `json:"agent,omitempty"`
+	Call
+}
+
+// Call is one request to a model, its retries included.
+type Call struct {
+	// AttemptID identifies the call within its run. Retries keep it.
+	AttemptID ID `json:"attempt_id"`
+	// Provider names who served the call, such as `anthropic`.
+	Provider Label `json:"provider"`
+	// Model is the model that answered, or the one asked for if none did.
+	Model Label `json:"model"`
+	// ConnectionID tells apart the host's accounts or endpoints at one provider.
+	ConnectionID *ID `json:"connection_id,omitempty"`
+	// StartedAt is when the first request was sent.
+	StartedAt time.Time `json:"started_at"`
+	// DurationMS is the time to the end of the response in milliseconds,
+	// retries included, or null if it was not measured.
+	DurationMS *int64 `json:"duration_ms" jsonschema:"minimum=0"`
+	// TimeToFirstOutputMS is the time to the first streamed text or tool call
+	// in milliseconds. It is null without one, and for a response not streamed.
+	TimeToFirstOutputMS *int64 `json:"time_to_first_output_ms" jsonschema:"minimum=0"`
+	// RetryCount is the number of requests after the first, or null if unknown.
+	RetryCount *int64 `json:"retry_count" jsonschema:"minimum=0"`
+	// TerminalReason says how the call ended.
+	TerminalReason CallOutcome `json:"terminal_reason"`
+	// ExceptionType is the type of the error that ended the call, or null.
+	ExceptionType *ExceptionType `json:"exception_type"`
+	Tokens
+	// CacheWrite1hTokens is the part of `cache_write_tokens` that is kept for
+	// an hour, at a higher rate. Do not add it to the other counts.
+	CacheWrite1hTokens *int64 `json:"cache_write_1h_tokens,omitempty" jsonschema:"minimum=0"`
+	// ProviderTotalTokens is the provider's own total, copied and never computed.
+	ProviderTotalTokens *int64 `json:"provider_total_tokens,omitempty" jsonschema:"minimum=0"`
+	// TokensDisagree is true if the provider's numbers break its own arithmetic.
+	TokensDisagree bool `json:"tokens_disagree,omitempty"`
+	// TokensPartial is true if the counts are a lower bound: the stream was
+	// cut, or billed work ran on another model.
+	TokensPartial bool `json:"tokens_partial,omitempty"`
+	// ServiceTier is the tier that served the call, if the provider said.
+	ServiceTier *ServiceTier `json:"service_tier,omitempty"`
+	// Cache says how the prompt cache behaved, if that was observed.
+	Cache *Cache `json:"cache,omitempty"`
+	// Cost is the estimated cost. It is null if the provider and model have no
+	// price, or the call reported no tokens: show it as unknown, not as free.
+	Cost *Cost `json:"cost"`
+}
+
+// Tokens holds the counts that a provider reported. They never overlap, so
+// their sum is the total. Null means not reported.
+type Tokens struct {
+	// InputTokens counts the prompt, less what the cache read or wrote.
+	InputTokens *int64 `json:"input_tokens" jsonschema:"minimum=0"`
+	// OutputTokens counts the answer, less its reasoning.
+	OutputTokens *int64 `json:"output_tokens" jsonschema:"minimum=0"`
+	// ReasoningTokens counts the model's thinking. When it is null, any such
+	// tokens are inside `output_tokens`.
+	ReasoningTokens *int64 `json:"reasoning_tokens" jsonschema:"minimum=0"`
+	// CacheReadTokens counts the prompt that was served from the cache. When it
+	// is null, any such tokens are inside `input_tokens`.
+	CacheReadTokens *int64 `json:"cache_read_tokens" jsonschema:"minimum=0"`
+	// CacheWriteTokens counts the prompt that was written to the cache. When it
+	// is null, any such tokens are inside `input_tokens`.
+	CacheWriteTokens *int64 `json:"cache_write_tokens" jsonschema:"minimum=0"`
+}
+
+// CallOutcome says how a call ended.
+type CallOutcome string
+
+// The ways a call can end.
+const (
+	CallCompleted CallOutcome = "completed"
+	CallFailed    CallOutcome = "failed"
+	CallCancelled CallOutcome = "cancelled"
+)
+
+// ServiceTier is a provider's class of service, which has rates of its own.
+type ServiceTier string
+
+// The service tiers. TierOther stands for any that is not listed.
+const (
+	TierStandard ServiceTier = "standard"
+	TierBatch    ServiceTier = "batch"
+	TierFlex     ServiceTier = "flex"
+	TierPriority ServiceTier = "priority"
+	TierOther    ServiceTier = "other"
+)

@@ -1,0 +1,194 @@
+package spec
+
+import (
+	"errors"
+	"math"
+	"slices"
+)
+
+// RollUp sets Totals, Cache and Cost from Calls. Call it after changing a call.
+func (s *RunUsageSummary) RollUp() {
+	t := tallyOf(s.Calls)
+	s.Totals = Tokens{
+		InputTokens:      t.input.orNull(),
+		OutputTokens:     t.output.orNull(),
+		ReasoningTokens:  t.reasoning.orNull(),
+		CacheReadTokens:  t.cacheRead.orNull(),
+		CacheWriteTokens: t.cacheWrite.orNull(),
+	}
+	s.Cache, s.Cost = nil, nil
+	if t.sawCache() {
+		s.Cache = &CacheTotals{
+			Hits: t.hits, Misses: t.misses, Bypasses: t.bypasses, Unknowns: t.unknowns,
+			ReadTokens:          t.cacheRead.orNull(),
+			WriteTokens:         t.cacheWrite.orNull(),
+			SavingsNanoUSD:      t.savings.orNull(),
+			InvalidationReasons: map[InvalidationReason]int64{},
+		}
+		for _, reason := range t.reasons {
+			s.Cache.InvalidationReasons[reason]++
+		}
+	}
+	if t.cost.known {
+		s.Cost = costOf(s.Calls, t.cost.value)
+	}
+}
+
+// Check refuses a summary that repeats a call, or whose sums contradict its calls.
+func (s *RunUsageSummary) Check() error {
+	t := tallyOf(s.Calls)
+	switch {
+	case repeatsAttempt(s.Calls):
+		return errors.New("each call must have its own attempt_id")
+	case !t.matchesTokens(&s.Totals):
+		return errors.New("totals must be the sums of the calls' tokens")
+	case !t.matchesCache(s.Cache):
+		return errors.New("cache must be the sum of the calls' cache results")
+	case t.cost.known != (s.Cost != nil) || s.Cost != nil && s.Cost.NanoUSD != t.cost.value:
+		return errors.New("cost must be the sum of the calls' costs, or null if there is no call or any has no cost")
+	}
+	return nil
+}
+
+// tally holds a run's sums as plain values, so that Check allocates nothing.
+type tally struct {
+	input, output, reasoning, cacheRead, cacheWrite sum
+	savings, cost                                   sum
+	hits, misses, bypasses, unknowns                int64
+	reasons                                         []InvalidationReason
+}
+
+func tallyOf(calls []Call) (t tally) {
+	uncosted := false
+	for i := range calls {
+		c := &calls[i]
+		t.input.add(c.InputTokens)
+		t.output.add(c.OutputTokens)
+		t.reasoning.add(c.ReasoningTokens)
+		t.cacheRead.add(c.CacheReadTokens)
+		t.cacheWrite.add(c.CacheWriteTokens)
+		if c.Cache != nil {
+			t.addCache(c.Cache)
+		}
+		if c.Cost == nil {
+			uncosted = true
+		} else {
+			t.cost.add(&c.Cost.NanoUSD)
+		}
+	}
+	if uncosted {
+		t.cost = sum{}
+	}
+	return t
+}
+
+func (t *tally) addCache(c *Cache) {
+	switch c.Result {
+	case CacheHit:
+		t.hits++
+	case CacheMiss:
+		t.misses++
+	case CacheBypass:
+		t.bypasses++
+	case CacheUnknown:
+		t.unknowns++
+	}
+	t.savings.add(c.SavingsNanoUSD)
+	if c.InvalidationReason != nil {
+		t.reasons = append(t.reasons, *c.InvalidationReason)
+	}
+}
+
+func (t *tally) sawCache() bool { return t.hits+t.misses+t.bypasses+t.unknowns > 0 }
+
+func (t *tally) matchesTokens(got *Tokens) bool {
+	return t.input.is(got.InputTokens) && t.output.is(got.OutputTokens) && t.reasoning.is(got.ReasoningTokens) &&
+		t.cacheRead.is(got.CacheReadTokens) && t.cacheWrite.is(got.CacheWriteTokens)
+}
+
+func (t *tally) matchesCache(got *CacheTotals) bool {
+	if got == nil {
+		return !t.sawCache()
+	}
+	unexplained := len(t.reasons)
+	for reason, count := range got.InvalidationReasons {
+		for _, r := range t.reasons {
+			if r == reason {
+				count--
+				unexplained--
+			}
+		}
+		if count != 0 {
+			return false
+		}
+	}
+	return unexplained == 0 &&
+		got.Hits == t.hits && got.Misses == t.misses && got.Bypasses == t.bypasses && got.Unknowns == t.unknowns &&
+		t.cacheRead.is(got.ReadTokens) && t.cacheWrite.is(got.WriteTokens) && t.savings.is(got.SavingsNanoUSD)
+}
+
+// costOf merges the provenance of costs that sum to nanoUSD.
+func costOf(calls []Call, nanoUSD int64) *Cost {
+	total := &Cost{NanoUSD: nanoUSD, Estimated: true, Complete: true, MissingCategories: []Category{}, Pricing: []PriceSnapshot{}}
+	for i := range calls {
+		cost := calls[i].Cost
+		total.Complete = total.Complete && cost.Complete
+		for _, snapshot := range cost.Pricing {
+			if !slices.ContainsFunc(total.Pricing, snapshot.Equal) {
+				total.Pricing = append(total.Pricing, snapshot)
+			}
+		}
+	}
+	for _, category := range []Category{CategoryInput, CategoryOutput, CategoryReasoning, CategoryCacheRead, CategoryCacheWrite} {
+		for i := range calls {
+			if slices.Contains(calls[i].Cost.MissingCategories, category) {
+				total.MissingCategories = append(total.MissingCategories, category)
+				break
+			}
+		}
+	}
+	return total
+}
+
+// Equal reports whether p and other identify the same price list.
+func (p PriceSnapshot) Equal(other PriceSnapshot) bool {
+	if p.CapturedAt == nil || other.CapturedAt == nil {
+		return p == other
+	}
+	return p.Source == other.Source && p.Version == other.Version && p.CapturedAt.Equal(*other.CapturedAt)
+}
+
+func repeatsAttempt(calls []Call) bool {
+	ids := make([]ID, 0, 16) // stays on the stack for a usual run
+	for i := range calls {
+		ids = append(ids, calls[i].AttemptID)
+	}
+	slices.Sort(ids)
+	return len(slices.Compact(ids)) < len(calls)
+}
+
+// sum adds up the values that are known.
+type sum struct {
+	value int64
+	known bool
+}
+
+func (s *sum) add(n *int64) {
+	if n == nil {
+		return
+	}
+	s.known = true
+	// A sum this far out is refused later; it must not wrap back into range.
+	if math.MinInt64/2 < s.value && s.value < math.MaxInt64/2 {
+		s.value += *n
+	}
+}
+
+func (s sum) is(n *int64) bool { return s.known == (n != nil) && (n == nil || *n == s.value) }
+
+func (s sum) orNull() *int64 {
+	if !s.known {
+		return nil
+	}
+	return new(s.value)
+}
