@@ -1,0 +1,127 @@
+package spec
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	maxIDLength            = 128
+	maxLabelLength         = 200
+	maxExceptionTypeLength = 128
+
+	unknownName = "unknown"
+)
+
+// CleanID returns s if it is a valid ID, "unknown" if it is empty, and
+// otherwise an ID derived from it: always the same for the same s, different
+// for a different one, and showing none of its text.
+func CleanID(s string) ID {
+	if s == "" {
+		return unknownName
+	}
+	if len(s) <= maxIDLength && !strings.ContainsFunc(s, outsideID) {
+		return ID(s)
+	}
+	digest := sha256.Sum256([]byte(s))
+	return ID("id-" + hex.EncodeToString(digest[:16]))
+}
+
+func outsideID(r rune) bool { return !isWordChar(r) && r != '.' && r != ':' && r != '-' }
+
+// CleanLabel returns s if it is a valid Label. Otherwise it turns control
+// characters into spaces, replaces invalid UTF-8, trims the result and cuts it
+// to length. If nothing is left, the label is "unknown".
+func CleanLabel(s string) Label {
+	if !utf8.ValidString(s) || strings.ContainsFunc(s, unicode.IsControl) {
+		s = strings.TrimSpace(strings.Map(controlToSpace, s))
+	}
+	if utf8.RuneCountInString(s) > maxLabelLength {
+		s = string([]rune(s)[:maxLabelLength])
+	}
+	if s == "" {
+		return unknownName
+	}
+	return Label(s)
+}
+
+func controlToSpace(r rune) rune {
+	if unicode.IsControl(r) {
+		return ' '
+	}
+	return r
+}
+
+// CleanModel is CleanLabel for a model's name. Local servers name a model by
+// the path of its weights, which is cut to its base name. A name with a
+// namespace, such as "meta-llama/Llama-3.3-70B", is kept whole.
+func CleanModel(s string) Label {
+	if name := strings.TrimSpace(s); isPath(name) {
+		if strings.Contains(name, "://") {
+			name, _, _ = strings.Cut(name, "?")
+			name = name[strings.LastIndexByte(name, '@')+1:] // no credentials
+		}
+		name = strings.TrimRight(name, `/\`)
+		s = name[strings.LastIndexAny(name, `/\`)+1:]
+	}
+	return CleanLabel(s)
+}
+
+func isPath(s string) bool {
+	slash := strings.IndexAny(s, `/\`)
+	if slash < 0 {
+		return false
+	}
+	switch s[:slash] {
+	case "", ".", "..", "~":
+		return true
+	}
+	// A drive letter, a URL, or an absolute path behind a gateway's prefix.
+	if strings.Contains(s, `\`) || strings.Contains(s, ":/") || strings.Contains(s, "//") {
+		return true
+	}
+	switch strings.ToLower(s[strings.LastIndexByte(s, '.')+1:]) {
+	case "gguf", "ggml", "bin", "safetensors", "onnx", "pt", "pth", "llamafile":
+		return true
+	}
+	return false
+}
+
+// CleanExceptionType returns s if it is a valid ExceptionType, after dropping
+// a pointer's star and any type arguments. Anything else may be a message, and
+// becomes "Error".
+func CleanExceptionType(s string) ExceptionType {
+	s = strings.TrimLeft(s, "*")
+	if end := strings.IndexAny(s, "[<"); end >= 0 {
+		s = s[:end]
+	}
+	if len(s) > maxExceptionTypeLength || !isTypeName(s) {
+		return "Error"
+	}
+	return ExceptionType(s)
+}
+
+func isTypeName(s string) bool {
+	for {
+		rest := strings.TrimLeftFunc(s, isWordChar)
+		switch {
+		case len(rest) == len(s) || '0' <= s[0] && s[0] <= '9':
+			return false
+		case rest == "":
+			return true
+		case rest[0] == '.' || rest[0] == '$':
+			s = rest[1:]
+		case strings.HasPrefix(rest, "::"):
+			s = rest[2:]
+		default:
+			return false
+		}
+	}
+}
+
+func isWordChar(r rune) bool {
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_'
+}
