@@ -130,6 +130,8 @@ type Embed struct {
 	Go       types.Type // without the pointer
 	Pointer  bool
 	HasCheck bool
+	Pos      token.Position
+	Partial  bool // another field hides one of its own
 	In       *Embed
 }
 

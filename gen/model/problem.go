@@ -30,8 +30,7 @@ func (ps Problems) Err() error {
 		return nil
 	}
 	slices.SortStableFunc(ps, func(a, b Problem) int {
-		return cmp.Or(cmp.Compare(a.Pos.Filename, b.Pos.Filename), a.Pos.Line-b.Pos.Line,
-			a.Pos.Column-b.Pos.Column, cmp.Compare(a.Cause, b.Cause))
+		return cmp.Or(comparePositions(a.Pos, b.Pos), cmp.Compare(a.Cause, b.Cause))
 	})
 	return slices.Compact(ps)
 }
@@ -42,4 +41,8 @@ func (ps Problems) Error() string {
 		lines[i] = fmt.Sprintf("%s: %s [%s]\n\t%s", p.Pos, p.Cause, p.Rule, p.Cure)
 	}
 	return strings.Join(lines, "\n")
+}
+
+func comparePositions(a, b token.Position) int {
+	return cmp.Or(cmp.Compare(a.Filename, b.Filename), a.Line-b.Line, a.Column-b.Column)
 }

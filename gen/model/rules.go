@@ -1,8 +1,12 @@
 package model
 
 import (
+	"go/types"
 	"math/big"
 	"regexp"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // MaxSafeInt is the largest integer that JavaScript holds exactly.
@@ -10,7 +14,7 @@ const MaxSafeInt = 1<<53 - 1
 
 // Rules narrows the values of a type. Bounds include those of the Go type.
 type Rules struct {
-	MinInt, MaxInt *big.Int // inclusive; always set for an Int
+	MinInt, MaxInt *big.Int // inclusive; always set for an Int; see Type.IntRange
 	Min, Max       Bound    // always set for a Float
 
 	MinLength, MinItems int
@@ -19,7 +23,9 @@ type Rules struct {
 	Format              string
 	Patterns            []*regexp.Regexp // each means the same in ECMAScript
 
-	Enum []Member // the only values allowed, if any
+	// Enum, if set, lists the only values allowed. They all keep the other
+	// rules, so it is the only one to check.
+	Enum []Member
 }
 
 // Bound is one end of a Float's range.
@@ -33,4 +39,57 @@ type Member struct {
 	Value string // a string's own text, or the JSON of a number or boolean
 	Const string // the Go constant that declares it, if any
 	Doc   string
+}
+
+// HasMember reports whether Enum lists value.
+func (r *Rules) HasMember(value string) bool {
+	return slices.ContainsFunc(r.Enum, func(m Member) bool { return m.Value == value })
+}
+
+// IntRange returns the inclusive bounds of an Int on the wire, where only a
+// quoted one may leave JavaScript's safe integers.
+func (t *Type) IntRange() (lo, hi *big.Int) {
+	lo, hi = t.Rules.MinInt, t.Rules.MaxInt
+	if t.Quoted {
+		return lo, hi
+	}
+	return slices.MaxFunc([]*big.Int{lo, big.NewInt(-MaxSafeInt)}, (*big.Int).Cmp),
+		slices.MinFunc([]*big.Int{hi, big.NewInt(MaxSafeInt)}, (*big.Int).Cmp)
+}
+
+// Basic returns the Go type under a Bool, Int, Float or String.
+func (t *Type) Basic() *types.Basic { return t.Go.Underlying().(*types.Basic) }
+
+// IsString reports whether t is written as a JSON string.
+func (t *Type) IsString() bool {
+	return t.Quoted || t.Kind == String || t.Kind == Time || t.Kind == Bytes || t.Kind == Text
+}
+
+// Literals returns the JSON of each member of t's enum.
+func (t *Type) Literals() []string {
+	literals := make([]string, len(t.Rules.Enum))
+	for i, m := range t.Rules.Enum {
+		literals[i] = m.Value
+		if t.IsString() {
+			literals[i] = Quote(m.Value)
+		}
+	}
+	return literals
+}
+
+// Quote returns s as a JSON string, which JavaScript reads too.
+func Quote(s string) string {
+	quoted, _ := jsontext.AppendQuote(nil, s) // invalid UTF-8 is replaced, as on the wire
+	return string(quoted)
+}
+
+// narrowed returns a copy of t that can take further rules.
+func (t *Type) narrowed() *Type {
+	c := *t
+	c.Rules.Patterns = slices.Clip(c.Rules.Patterns)
+	if _, named := t.Go.(*types.Named); named && t.Base == nil && t.Kind != Time && t.Kind != Raw {
+		c.Base = t
+	}
+	c.Name, c.Doc = "", ""
+	return &c
 }

@@ -1,0 +1,167 @@
+package model
+
+import (
+	"fmt"
+	"go/types"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// candidate is a Go field that claims a key.
+type candidate struct {
+	field   *types.Var
+	owner   string
+	tag     reflect.StructTag
+	key     string
+	options []string
+	tagged  bool
+	depth   int
+	in      *Embed
+}
+
+// addFields gives t the keys that encoding/json would give it.
+func (b *builder) addFields(t *Type, s *types.Struct, label string) {
+	all := b.candidates(t, s, label, nil, []types.Type{t.Go})
+	rivals := map[string][]*candidate{}
+	for _, c := range all {
+		rivals[c.key] = append(rivals[c.key], c)
+	}
+	for _, c := range all {
+		if b.wins(c, rivals[c.key]) {
+			t.Fields = append(t.Fields, b.field(c))
+			continue
+		}
+		for in := c.in; in != nil; in = in.In {
+			in.Partial = true
+		}
+	}
+}
+
+// candidates lists the fields of s in order, with those of embedded structs in their place.
+func (b *builder) candidates(t *Type, s *types.Struct, owner string, in *Embed, outer []types.Type) (all []*candidate) {
+	for i := range s.NumFields() {
+		v, tag := s.Field(i), reflect.StructTag(s.Tag(i))
+		if tag.Get("json") == "-" {
+			continue
+		}
+		parts := strings.Split(tag.Get("json"), ",")
+		c := &candidate{field: v, owner: owner, tag: tag, key: v.Name(), options: parts[1:], depth: len(outer), in: in}
+		if validKey(parts[0]) {
+			c.key, c.tagged = parts[0], true
+		}
+
+		base := types.Unalias(v.Type())
+		pointer, isPointer := base.(*types.Pointer)
+		if isPointer {
+			base = pointer.Elem()
+		}
+		inner, isStruct := base.Underlying().(*types.Struct)
+		if !v.Exported() && (!v.Embedded() || !isStruct) {
+			continue
+		}
+		b.checkTag(c)
+		if !v.Embedded() || !isStruct || c.tagged {
+			all = append(all, c)
+			continue
+		}
+		if slices.ContainsFunc(outer, func(o types.Type) bool { return types.Identical(o, base) }) {
+			continue
+		}
+		embed := &Embed{Go: base, Pointer: isPointer, In: in, Pos: b.src.Position(v.Pos())}
+		if v.Exported() || v.Pkg() == b.src.Package {
+			embed.Name, embed.HasCheck = v.Name(), hasCheck(base)
+		} else if isPointer {
+			b.refuse(base, site{v.Pos(), owner + "." + v.Name()}, "an unexported embedded pointer, which no reader can set", "declare a type of your own with the fields you need")
+		}
+		t.Embeds = append(t.Embeds, embed)
+		t.Sets = append(t.Sets, b.setsOf(base)...)
+		all = append(all, b.candidates(t, inner, v.Name(), embed, append(slices.Clip(outer), base))...)
+	}
+	return all
+}
+
+// wins applies encoding/json's rule: the shallowest field, a tagged one before
+// the others, and nobody on a tie.
+func (b *builder) wins(c *candidate, rivals []*candidate) bool {
+	for _, r := range rivals {
+		if r == c || r.depth > c.depth || r.depth == c.depth && c.tagged && !r.tagged {
+			continue
+		}
+		if r.in == c.in && r.tagged && c.tagged && r.field.Pos() < c.field.Pos() {
+			b.problem(c.field.Pos(), "duplicate-key", fmt.Sprintf("%s.%s and %s both have the key %q, so neither would be written", c.owner, r.field.Name(), c.field.Name(), c.key),
+				"give each a key of its own")
+		}
+		return false
+	}
+	return true
+}
+
+func (b *builder) field(c *candidate) *Field {
+	at := site{c.field.Pos(), c.owner + "." + c.field.Name()}
+	f := &Field{
+		Key: c.key, Name: c.field.Name(), Doc: b.doc(c.field), Pos: b.src.Position(at.pos), In: c.in,
+		Type:      b.typeOf(c.field.Type(), at),
+		OmitEmpty: slices.Contains(c.options, "omitempty"),
+		OmitZero:  slices.Contains(c.options, "omitzero"),
+		Unstored:  c.tag.Get("db") == "-",
+		Ignorable: c.tag.Get("gen") == "ignorable",
+		Map:       c.tag.Get("map"),
+	}
+	if word := c.tag.Get("gen"); word != "" && !f.Ignorable {
+		b.problem(at.pos, "bad-tag", fmt.Sprintf("%s has the tag gen:%q", at.label, word), `the only one is gen:"ignorable"`)
+	}
+	if to, ok := c.tag.Lookup("to"); ok {
+		for target := range strings.SplitSeq(to, ",") {
+			f.To = append(f.To, strings.TrimSpace(target))
+		}
+	}
+	b.deferred = append(b.deferred, func() {
+		if slices.Contains(c.options, "string") {
+			f.Type = b.quoted(f.Type, at)
+		}
+		if words := splitRules(c.tag.Get("jsonschema")); len(words) > 0 {
+			f.Type = f.Type.narrowed()
+			b.applyRules(f.Type, words, at)
+		}
+	})
+	return f
+}
+
+func (b *builder) quoted(t *Type, at site) *Type {
+	t = t.narrowed()
+	switch t.Kind {
+	case Int:
+		t.Quoted = true
+	case Pointer:
+		t.Elem = b.quoted(t.Elem, at)
+	case Invalid:
+	default:
+		b.problem(at.pos, "bad-tag", at.label+" is tagged `,string`, which is for integers", "remove the option")
+	}
+	return t
+}
+
+var ourTags = regexp.MustCompile(`(?:^|[\s",])(json|jsonschema|to|map|gen|db):`)
+
+// checkTag refuses a tag that reflect.StructTag would skip in silence, rules and all.
+func (b *builder) checkTag(c *candidate) {
+	outsideValues := quotedText.ReplaceAllString(string(c.tag), `""`)
+	for _, m := range ourTags.FindAllStringSubmatch(outsideValues, -1) {
+		if _, ok := c.tag.Lookup(m[1]); !ok {
+			b.problem(c.field.Pos(), "bad-tag", fmt.Sprintf("the %s tag of %s.%s cannot be read", m[1], c.owner, c.field.Name()),
+				`write key:"value" with one space between tags, and double each backslash`)
+		}
+	}
+}
+
+var quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// validKey reports whether encoding/json takes name from a tag. Such a name needs no escape in JSON.
+func validKey(name string) bool {
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("!#$%&()*+-./:;<=>?@[]^_{|}~ ", r)
+	})
+}

@@ -1,0 +1,98 @@
+package model
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// naming is a type that waits for its Name.
+type naming struct {
+	t    *Type
+	wish string
+	obj  *types.TypeName // nil for an anonymous struct
+}
+
+// assignNames lets the spec's own types keep their names, and qualifies the others as needed.
+func (b *builder) assignNames() {
+	rank := func(n naming) int {
+		if n.obj != nil && n.obj.Pkg() == b.src.Package && n.wish == n.obj.Name() {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(b.unnamed, func(x, y naming) int { return rank(x) - rank(y) })
+	scope := Scope{}
+	for _, n := range b.unnamed {
+		name := Exported(n.wish)
+		if scope[name] && n.obj != nil && n.obj.Pkg() != b.src.Package {
+			name = Exported(n.obj.Pkg().Name()) + name
+		}
+		n.t.Name = scope.Claim(name)
+	}
+}
+
+// typeWord spells a Go type as one identifier: Page[*Span] is PageNullSpan.
+func typeWord(t types.Type) string {
+	switch t := types.Unalias(t).(type) {
+	case *types.Named:
+		var word strings.Builder
+		word.WriteString(Exported(t.Obj().Name()))
+		for arg := range t.TypeArgs().Types() {
+			word.WriteString(typeWord(arg))
+		}
+		return word.String()
+	case *types.Basic:
+		return Exported(t.Name())
+	case *types.Pointer:
+		return "Null" + typeWord(t.Elem())
+	case *types.Map:
+		return typeWord(t.Elem()) + "Map"
+	case interface{ Elem() types.Type }:
+		return typeWord(t.Elem()) + "List"
+	}
+	return "Value"
+}
+
+// Scope hands out names that do not clash.
+type Scope map[string]bool
+
+// Claim returns name, with a number after it if it is taken.
+func (s Scope) Claim(name string) string {
+	free := name
+	for n := 2; s[free] || token.IsKeyword(free); n++ {
+		free = name + strconv.Itoa(n)
+	}
+	s[free] = true
+	return free
+}
+
+// Exported makes an identifier with a capital from any text: "sky-blue" gives SkyBlue.
+func Exported(text string) string {
+	var name strings.Builder
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		first, size := utf8.DecodeRuneInString(word)
+		name.WriteRune(unicode.ToUpper(first))
+		name.WriteString(word[size:])
+	}
+	if !token.IsExported(name.String()) {
+		return "X" + name.String()
+	}
+	return name.String()
+}
+
+// Unexported lowers the first word of an identifier: LLMCall gives llmCall.
+func Unexported(name string) string {
+	runes := []rune(name)
+	for i, r := range runes {
+		if !unicode.IsUpper(r) || i > 0 && i+1 < len(runes) && unicode.IsLower(runes[i+1]) {
+			break
+		}
+		runes[i] = unicode.ToLower(r)
+	}
+	return string(runes)
+}
