@@ -1,0 +1,96 @@
+package report
+
+import (
+	"math"
+
+	"github.com/runtally/runtally/spec"
+)
+
+// Tally adds up calls.
+type Tally struct {
+	// Calls counts them all; Uncosted those with a null cost, Incomplete those
+	// with an incomplete one, and Unreported those whose five counts are null.
+	Calls, Uncosted, Incomplete, Unreported int64
+
+	NanoUSD, Input, Output, Reasoning, CacheRead, CacheWrite Sum
+}
+
+// TallyOf is the tally of one call.
+func TallyOf(c *spec.Call) Tally {
+	t := tallyOfTokens(&c.Tokens)
+	t.Calls = 1
+	if c.Tokens == (spec.Tokens{}) {
+		t.Unreported = 1
+	}
+	if c.Cost == nil {
+		t.Uncosted = 1
+		return t
+	}
+	t.NanoUSD = SumOf(&c.Cost.NanoUSD)
+	if !c.Cost.Complete {
+		t.Incomplete = 1
+	}
+	return t
+}
+
+// TallyOfRun is the tally of a stored run's calls.
+func TallyOfRun(run *spec.RunTally) Tally {
+	t := tallyOfTokens(&run.Tokens)
+	t.Calls, t.Uncosted, t.Incomplete, t.Unreported = run.Calls, run.UncostedCalls, run.IncompleteCalls, run.UnreportedCalls
+	t.NanoUSD = SumOf(run.NanoUSD)
+	return t
+}
+
+func tallyOfTokens(tokens *spec.Tokens) Tally {
+	return Tally{
+		Input: SumOf(tokens.InputTokens), Output: SumOf(tokens.OutputTokens), Reasoning: SumOf(tokens.ReasoningTokens),
+		CacheRead: SumOf(tokens.CacheReadTokens), CacheWrite: SumOf(tokens.CacheWriteTokens),
+	}
+}
+
+// Add adds other's calls to t.
+func (t *Tally) Add(other *Tally) {
+	t.Calls += other.Calls
+	t.Uncosted += other.Uncosted
+	t.Incomplete += other.Incomplete
+	t.Unreported += other.Unreported
+	t.NanoUSD.add(other.NanoUSD)
+	t.Input.add(other.Input)
+	t.Output.add(other.Output)
+	t.Reasoning.add(other.Reasoning)
+	t.CacheRead.add(other.CacheRead)
+	t.CacheWrite.add(other.CacheWrite)
+}
+
+// Overflow is the Value of a [Sum] that 64 bits cannot hold. It is shown as null.
+const Overflow = math.MaxInt64
+
+// Sum adds up the values that are known. Known is false if there was none.
+type Sum struct {
+	Value int64
+	Known bool
+}
+
+// SumOf is the sum of one value, which is unknown if n is nil.
+func SumOf(n *int64) Sum {
+	if n == nil {
+		return Sum{}
+	}
+	return Sum{Value: *n, Known: true}
+}
+
+func (s *Sum) add(other Sum) {
+	s.Known = s.Known || other.Known
+	total := s.Value + other.Value
+	if s.Value == Overflow || other.Value == Overflow || (total > s.Value) != (other.Value > 0) {
+		total = Overflow
+	}
+	s.Value = total
+}
+
+func (s Sum) orNull() *int64 {
+	if !s.Known || s.Value == Overflow {
+		return nil
+	}
+	return new(s.Value)
+}
