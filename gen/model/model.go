@@ -113,6 +113,7 @@ type Field struct {
 
 	Ignorable bool     // tagged gen:"ignorable"
 	Unstored  bool     // tagged db:"-"
+	Column    string   // the name in any other db tag
 	To        []string // the to tag: dotted keys, or "-"
 	Map       string   // the map tag
 }

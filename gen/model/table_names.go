@@ -1,0 +1,103 @@
+package model
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+var (
+	sqlName      = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
+	wordStart    = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+	acronymEnd   = regexp.MustCompile(`([A-Z])([A-Z][a-z]{2})`)
+	notWordChars = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+// columnName names a field's column by its db tag, else its key, else its Go
+// name. Names are ASCII, because sqlc garbles queries that are not.
+func (p *tablePlanner) columnName(f *Field, prefix string) string {
+	candidates := []string{snakeCase(f.Key), snakeCase(f.Name)}
+	if f.Column != "" {
+		candidates = []string{strings.ToLower(f.Column)}
+	}
+	for _, name := range candidates {
+		if name != "" && sqlName.MatchString(prefix+name) {
+			return prefix + name
+		}
+	}
+	p.problems.Add(f.Pos, "column-name", fmt.Sprintf("%s gives table %s no column name of ASCII letters, digits and _", f.Name, p.Name),
+		"name it with a tag such as `db:\"some_name\"`")
+	return prefix + "unnamed"
+}
+
+// snakeCase turns "userID" and "user-id" into "user_id", and what is not ASCII into "".
+func snakeCase(s string) string {
+	if strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return ""
+	}
+	if strings.ContainsFunc(s, unicode.IsUpper) {
+		s = acronymEnd.ReplaceAllString(wordStart.ReplaceAllString(s, "${1}_$2"), "${1}_$2")
+	}
+	return strings.Trim(notWordChars.ReplaceAllString(strings.ToLower(s), "_"), "_")
+}
+
+// nameColumnCodecs names the codec of each JSON column after its table and column.
+func nameColumnCodecs(tables []*Table) {
+	taken := map[string]bool{}
+	for _, t := range tables {
+		scope := types.Unalias(t.Type.Go).(*types.Named).Obj().Pkg().Scope()
+		for _, c := range t.Columns {
+			if c.Storage != StoreJSON {
+				continue
+			}
+			var name string
+			for word := range strings.FieldsFuncSeq(t.Name+"_"+c.Name, func(r rune) bool { return r == '_' }) {
+				name += strings.ToUpper(word[:1]) + word[1:]
+			}
+			c.Codec = name + "Column"
+			for n := 2; taken[c.Codec] || isType(scope.Lookup(c.Codec)); n++ {
+				c.Codec = fmt.Sprintf("%sColumn%d", name, n)
+			}
+			taken[c.Codec] = true
+		}
+	}
+}
+
+func isType(obj types.Object) bool {
+	_, ok := obj.(*types.TypeName)
+	return ok
+}
+
+// exportedSelector returns the selector by which another package reaches the
+// field name, which is declared in the struct in, embedded in outer. It relies
+// on promotion to pass unexported structs, and fails where that cannot be done.
+func exportedSelector(outer types.Type, in *Embed, name string) (string, bool) {
+	declaring, prefix := outer, ""
+	if in != nil {
+		declaring = in.Go
+	}
+	for e := in; e != nil; e = e.In {
+		if token.IsExported(e.Name) {
+			selector, ok := exportedSelector(outer, e.In, e.Name)
+			if !ok {
+				return "", false
+			}
+			outer, prefix = e.Go, selector+"."
+			break
+		}
+		if e.Pointer {
+			return "", false
+		}
+	}
+	if !token.IsExported(name) {
+		return "", false
+	}
+	reached, _, _ := types.LookupFieldOrMethod(outer, true, nil, name)
+	fields, ok := declaring.Underlying().(*types.Struct)
+	field, _ := reached.(*types.Var)
+	return prefix + name, ok && slices.Contains(slices.Collect(fields.Fields()), field)
+}

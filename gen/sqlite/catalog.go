@@ -1,0 +1,212 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"go/token"
+	"regexp"
+	"slices"
+	"strings"
+
+	_ "modernc.org/sqlite" // SQLite itself judges schemas and migrations
+)
+
+// catalog is a schema as SQLite understands it.
+type catalog struct {
+	objects []*object          // in order of creation
+	byName  map[string]*object // in lower case, as SQLite ignores it
+}
+
+// object is a table, index, view or trigger.
+type object struct {
+	kind, name, table, sql string
+
+	options string // of a table
+	columns map[string]*storedColumn
+
+	pos       token.Position // where it is declared, if it is wanted
+	generated *table
+}
+
+type storedColumn struct {
+	name, sqlType string
+	position      int
+	notNull       bool
+	keyPosition   int
+}
+
+func (c *storedColumn) String() string {
+	s := c.sqlType
+	if c.notNull {
+		s += " NOT NULL"
+	}
+	if c.keyPosition > 0 {
+		s += fmt.Sprintf(" (part %d of the key)", c.keyPosition)
+	}
+	return s
+}
+
+func openMemory() *sql.DB {
+	db, _ := sql.Open("sqlite", ":memory:") // fails only for an unknown driver
+	db.SetMaxOpenConns(1)                   // each connection would have its own database
+	return db
+}
+
+func readCatalog(ctx context.Context, db *sql.DB) (*catalog, error) {
+	c := &catalog{byName: map[string]*object{}}
+	err := eachRow(ctx, db, `
+		WITH list AS MATERIALIZED (SELECT * FROM pragma_table_list WHERE schema = 'main')
+		SELECT s.type, lower(s.name), lower(s.tbl_name), s.sql, iif(l.strict, 'STRICT', 'not STRICT') || iif(l.wr, ', WITHOUT ROWID', '')
+		FROM sqlite_schema s LEFT JOIN list l ON l.name = s.name
+		WHERE s.name NOT GLOB 'sqlite_*' AND s.name <> '`+versionTable+`' AND l.type IS NOT 'shadow' ORDER BY s.rowid`,
+		func(rows *sql.Rows) error {
+			o := &object{columns: map[string]*storedColumn{}}
+			err := rows.Scan(&o.kind, &o.name, &o.table, &o.sql, &o.options)
+			c.objects, c.byName[o.name] = append(c.objects, o), o
+			return err
+		})
+	if err != nil {
+		return nil, err
+	}
+	// SQLite makes a lone INTEGER key the rowid, which is never null whatever was declared.
+	return c, eachRow(ctx, db, `
+		SELECT lower(s.name), lower(c.name), upper(c.type), c.cid, c."notnull" OR c.pk > 0, c.pk
+		FROM sqlite_schema s, pragma_table_xinfo(s.name) c WHERE s.type = 'table'`,
+		func(rows *sql.Rows) error {
+			var table string
+			column := &storedColumn{}
+			err := rows.Scan(&table, &column.name, &column.sqlType, &column.position, &column.notNull, &column.keyPosition)
+			if o := c.byName[table]; o != nil {
+				o.columns[column.name] = column
+			}
+			return err
+		})
+}
+
+func eachRow(ctx context.Context, db *sql.DB, query string, scan func(*sql.Rows) error) error {
+	rows, err := db.QueryContext(ctx, query)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// wantedCatalog returns the generated schema together with the hand-written one.
+func (p *printer) wantedCatalog(ctx context.Context, handWritten []sqlFile) *catalog {
+	db := openMemory()
+	defer db.Close()
+	before := len(p.problems)
+	for _, t := range p.tables {
+		if _, err := db.ExecContext(ctx, t.ddl(false)); err != nil {
+			p.problems.Add(t.Pos, "sql-schema", "SQLite refuses table "+t.Name+": "+err.Error(), "rename the table or the column")
+		}
+	}
+	for _, file := range handWritten {
+		var changes int
+		_, err := db.ExecContext(ctx, file.text+"\n;")
+		if err == nil {
+			err = db.QueryRowContext(ctx, "SELECT total_changes()").Scan(&changes)
+		}
+		if err != nil {
+			p.problems.Add(file.at(0), "sql-schema", "SQLite refuses this file: "+err.Error(), "correct it; the files run in order of name, after the generated tables")
+		} else if changes > 0 && !strings.Contains(strings.ToLower(file.text), "virtual") { // whose modules keep rows of their own
+			p.problems.Add(file.at(0), "sql-schema", "this file adds rows, which would never reach a database", "add them in a migration of their own")
+			break
+		}
+	}
+	want, err := readCatalog(ctx, db)
+	if err != nil {
+		p.problems.Add(lineOf(p.dir, 1), "sql-schema", "SQLite cannot describe the schema: "+err.Error(), "correct the hand-written schema")
+	}
+	if len(p.problems) > before {
+		return nil
+	}
+
+	generated := map[string]*table{}
+	for _, t := range p.tables {
+		generated[t.Name] = t
+	}
+	for _, o := range want.objects {
+		if t := generated[o.table]; t != nil {
+			o.pos = t.Pos
+		}
+		if o.generated = generated[o.name]; o.generated == nil {
+			o.locate(handWritten)
+		}
+	}
+	return want
+}
+
+// locate finds the object's statement among the files.
+func (o *object) locate(files []sqlFile) {
+	for _, file := range files {
+		// SQLite keeps a statement as it was written, from the name on.
+		at := strings.Index(strings.ToLower(o.sql), o.name)
+		if i := strings.Index(file.text, o.sql[max(at, 0):]); i >= 0 {
+			o.pos = file.at(i)
+			return
+		}
+	}
+}
+
+var sqlToken = regexp.MustCompile("--.*|(?s:/\\*.*?\\*/)|'[^']*'|\"[^\"]*\"|`[^`]*`|\\[[^\\]]*\\]|[\\w\\pL]+|\\S")
+
+// tokenize splits SQL so that spacing, comments, case and the quoting of names do not count.
+func tokenize(sql string) []string {
+	var tokens []string
+	for _, t := range sqlToken.FindAllString(sql, -1) {
+		if t = normalToken(t); t != "" {
+			tokens = append(tokens, t)
+		}
+	}
+	return tokens
+}
+
+func normalToken(t string) string {
+	switch {
+	case strings.HasPrefix(t, "--"), strings.HasPrefix(t, "/*"):
+		return ""
+	case t[0] == '\'':
+		return t
+	case len(t) > 2 && strings.ContainsRune("\"`[", rune(t[0])):
+		t = t[1 : len(t)-1]
+	}
+	return strings.ToLower(t)
+}
+
+func sameSQL(a, b string) bool { return a == b || slices.Equal(tokenize(a), tokenize(b)) }
+
+// definitions splits a CREATE TABLE into its columns and constraints, without comments.
+func definitions(createTable string) []string {
+	var parts []string
+	var part strings.Builder
+	depth, end := 0, 0
+	for _, span := range sqlToken.FindAllStringIndex(createTable, -1) {
+		t := createTable[span[0]:span[1]]
+		switch {
+		case normalToken(t) == "":
+			continue
+		case depth == 1 && (t == "," || t == ")"):
+			parts = append(parts, strings.TrimSpace(part.String()))
+			part.Reset()
+		case depth > 0 && span[0] > end:
+			part.WriteString(" " + t)
+		case depth > 0:
+			part.WriteString(t)
+		}
+		switch end = span[1]; t {
+		case "(":
+			depth++
+		case ")":
+			depth--
+		}
+	}
+	return parts
+}
