@@ -110,6 +110,9 @@ func (b *builder) field(c *candidate) *Field {
 		Ignorable: c.tag.Get("gen") == "ignorable",
 		Map:       c.tag.Get("map"),
 	}
+	if !f.Unstored {
+		f.Column, _, _ = strings.Cut(c.tag.Get("db"), ",")
+	}
 	if word := c.tag.Get("gen"); word != "" && !f.Ignorable {
 		b.problem(at.pos, "bad-tag", fmt.Sprintf("%s has the tag gen:%q", at.label, word), `the only one is gen:"ignorable"`)
 	}

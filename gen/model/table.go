@@ -21,6 +21,9 @@ type Table struct {
 	WithoutRowID bool
 }
 
+// TypeName returns the declaration of the table's type.
+func (t *Table) TypeName() *types.TypeName { return types.Unalias(t.Type.Go).(*types.Named).Obj() }
+
 // Storage is the form in which a column holds its value.
 type Storage string
 

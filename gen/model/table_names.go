@@ -45,21 +45,21 @@ func snakeCase(s string) string {
 	return strings.Trim(notWordChars.ReplaceAllString(strings.ToLower(s), "_"), "_")
 }
 
-// nameColumnCodecs names the codec of each JSON column after its table and column.
+// nameColumnCodecs names the codec of each JSON column after its table's type and the column.
 func nameColumnCodecs(tables []*Table) {
 	taken := map[string]bool{}
 	for _, t := range tables {
-		scope := types.Unalias(t.Type.Go).(*types.Named).Obj().Pkg().Scope()
+		declared := t.TypeName()
 		for _, c := range t.Columns {
 			if c.Storage != StoreJSON {
 				continue
 			}
-			var name string
-			for word := range strings.FieldsFuncSeq(t.Name+"_"+c.Name, func(r rune) bool { return r == '_' }) {
+			name := declared.Name()
+			for word := range strings.FieldsFuncSeq(c.Name, func(r rune) bool { return r == '_' }) {
 				name += strings.ToUpper(word[:1]) + word[1:]
 			}
 			c.Codec = name + "Column"
-			for n := 2; taken[c.Codec] || isType(scope.Lookup(c.Codec)); n++ {
+			for n := 2; taken[c.Codec] || isType(declared.Pkg().Scope().Lookup(c.Codec)); n++ {
 				c.Codec = fmt.Sprintf("%sColumn%d", name, n)
 			}
 			taken[c.Codec] = true
@@ -72,32 +72,27 @@ func isType(obj types.Object) bool {
 	return ok
 }
 
-// exportedSelector returns the selector by which another package reaches the
-// field name, which is declared in the struct in, embedded in outer. It relies
-// on promotion to pass unexported structs, and fails where that cannot be done.
+// exportedSelector returns the shortest selector by which another package
+// reaches the field name, which is declared in the struct in, embedded in outer.
+// Promotion is the only way past an unexported struct, so it can fail.
 func exportedSelector(outer types.Type, in *Embed, name string) (string, bool) {
-	declaring, prefix := outer, ""
-	if in != nil {
-		declaring = in.Go
-	}
-	for e := in; e != nil; e = e.In {
-		if token.IsExported(e.Name) {
-			selector, ok := exportedSelector(outer, e.In, e.Name)
-			if !ok {
-				return "", false
-			}
-			outer, prefix = e.Go, selector+"."
-			break
-		}
-		if e.Pointer {
-			return "", false
-		}
-	}
-	if !token.IsExported(name) {
+	if !token.IsExported(name) || slices.ContainsFunc(in.Pointers(), func(e *Embed) bool { return !token.IsExported(e.Name) }) {
 		return "", false
 	}
-	reached, _, _ := types.LookupFieldOrMethod(outer, true, nil, name)
-	fields, ok := declaring.Underlying().(*types.Struct)
-	field, _ := reached.(*types.Var)
-	return prefix + name, ok && slices.Contains(slices.Collect(fields.Fields()), field)
+	if in == nil || promotes(outer, in, name) {
+		return name, true
+	}
+	for e := in; e != nil; e = e.In {
+		if selector, ok := exportedSelector(outer, e.In, e.Name); ok && promotes(e.Go, in, name) {
+			return selector + "." + name, true
+		}
+	}
+	return "", false
+}
+
+// promotes reports whether from.name is the field that in declares.
+func promotes(from types.Type, in *Embed, name string) bool {
+	reached, _, _ := types.LookupFieldOrMethod(from, true, nil, name)
+	declared, _, _ := types.LookupFieldOrMethod(in.Go, true, nil, name)
+	return reached != nil && reached == declared
 }

@@ -16,6 +16,7 @@ import (
 // sqlFile is a file that someone else wrote.
 type sqlFile struct {
 	path, text string
+	marked     bool // it began with a byte order mark
 }
 
 // readSQL reads the .sql files in dir, in order of name. A missing dir has none.
@@ -34,7 +35,8 @@ func (p *printer) readSQL(dir string) []sqlFile {
 		if err != nil {
 			p.unreadable(path, err)
 		}
-		files = append(files, sqlFile{path, strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")})
+		text, marked := strings.CutPrefix(string(data), "\ufeff")
+		files = append(files, sqlFile{path, strings.ReplaceAll(text, "\r\n", "\n"), marked})
 	}
 	return files
 }
@@ -60,7 +62,9 @@ func (p *printer) checkQueryFiles() {
 		if isGenerated(file.text) || !strings.Contains(file.text, "-- name:") {
 			continue
 		}
-		if i := strings.IndexFunc(file.text, func(r rune) bool { return r > unicode.MaxASCII }); i >= 0 {
+		if file.marked {
+			p.problems.Add(file.at(0), "sqlc-non-ascii", "this file starts with a byte order mark, which makes sqlc garble its queries", "save it without one")
+		} else if i := strings.IndexFunc(file.text, func(r rune) bool { return r > unicode.MaxASCII }); i >= 0 {
 			p.problems.Add(file.at(i), "sqlc-non-ascii", "this line is not ASCII, which makes sqlc garble the queries that follow",
 				"reword the comment; in a query, use a parameter or char(N)")
 		}

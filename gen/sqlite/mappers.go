@@ -52,13 +52,11 @@ func (p *printer) mappers() []byte {
 
 func (w *mapperPrinter) line(format string, args ...any) { fmt.Fprintf(w, format+"\n", args...) }
 
-func (t *table) typeName() string { return types.Unalias(t.Type.Go).(*types.Named).Obj().Name() }
-
 func (w *mapperPrinter) field(c *model.Column) string { return "r." + w.goName(c.Name) }
 
 func (w *mapperPrinter) toRow(t *table) {
 	w.line("\n// %sToRow returns v as a row of %s.", t.row, t.Name)
-	w.line("func %sToRow(v *spec.%s) (%[1]s, error) {", t.row, t.typeName())
+	w.line("func %sToRow(v *spec.%s) (%[1]s, error) {", t.row, t.TypeName().Name())
 	w.line("var r %s\nm := table.Mapper{Table: %q}", t.row, t.Name)
 	w.store(t.Slots)
 	w.line("return r, m.Err\n}")
@@ -170,8 +168,8 @@ func (w *mapperPrinter) unwrap(c *model.Column) (value, valid string) {
 
 func (w *mapperPrinter) fromRow(t *table) {
 	w.line("\n// %sFromRow returns the value that a row of %s holds.", t.row, t.Name)
-	w.line("func %sFromRow(r *%[1]s) (*spec.%s, error) {", t.row, t.typeName())
-	w.line("v := new(spec.%s)\nm := table.Mapper{Table: %q}", t.typeName(), t.Name)
+	w.line("func %sFromRow(r *%[1]s) (*spec.%s, error) {", t.row, t.TypeName().Name())
+	w.line("v := new(spec.%s)\nm := table.Mapper{Table: %q}", t.TypeName().Name(), t.Name)
 	w.restore(t.Slots, nil)
 	w.line("if m.Err != nil {\nreturn nil, m.Err\n}\nreturn v, nil\n}")
 }
@@ -234,7 +232,7 @@ func (w *mapperPrinter) leading() (parameters, arguments string) {
 func (w *mapperPrinter) save(t *table) {
 	parameters, arguments := w.leading()
 	w.line("\n// Save%s stores v in %s, in place of any row with its key.", t.row, t.Name)
-	w.line("func (q *Queries) Save%s(%s, v *spec.%s) error {", t.row, parameters, t.typeName())
+	w.line("func (q *Queries) Save%s(%s, v *spec.%s) error {", t.row, parameters, t.TypeName().Name())
 	w.line("r, err := %sToRow(v)\nif err != nil {\nreturn err\n}", t.row)
 	switch {
 	case !w.takesStruct(len(t.columns)):
@@ -285,7 +283,7 @@ func (w *mapperPrinter) load(t *table) {
 		row = "r"
 	}
 	w.line("\n// Load%s returns the value in %s with a key, or sql.ErrNoRows.", t.row, t.Name)
-	w.line("func (q *Queries) Load%s(%s) (*spec.%s, error) {", t.row, parameters, t.typeName())
+	w.line("func (q *Queries) Load%s(%s) (*spec.%s, error) {", t.row, parameters, t.TypeName().Name())
 	w.line("r, err := q.Get%s(%s, %s)\nif err != nil {\nreturn nil, err\n}", t.row, arguments, keyArguments)
 	w.line("return %sFromRow(%s)\n}", t.row, row)
 }

@@ -24,7 +24,7 @@ func (p *printer) migrate(ctx context.Context, past *history, want *catalog, loc
 	if len(d.added) > 1 {
 		name += "_and_more"
 	}
-	file := sqlFile{past.next(name), text}
+	file := sqlFile{path: past.next(name), text: text}
 
 	// The proof covers the new file too.
 	_, err := past.db.ExecContext(ctx, text)
@@ -63,29 +63,38 @@ func (p *printer) diff(past *history, want *catalog, locked *lock) *differ {
 			d.table(have, o)
 		case !sameSQL(have.sql, o.sql):
 			d.stop(o.pos, o.table, fmt.Sprintf("%s %s differs from the one that the migrations give", o.kind, o.name),
-				"replace it", fmt.Sprintf("DROP %s %s;\n%s", strings.ToUpper(have.kind), quote(have.name), statement(o.sql)))
+				"replace it", have.drop()+"\n"+statement(o.sql))
 		}
 	}
 	// What was never declared belongs to hand-written migrations, and may stay.
 	for _, name := range locked.Objects {
-		have := past.catalog.byName[name]
-		if have == nil || want.byName[name] != nil {
-			continue
+		if have := past.catalog.byName[name]; have != nil && want.byName[name] == nil {
+			d.undeclared(have, want)
 		}
-		example := fmt.Sprintf("DROP %s %s;", strings.ToUpper(have.kind), quote(name))
-		pos := lineOf(past.migrations[len(past.migrations)-1].path, 1)
-		if owner := want.byName[have.table]; owner != nil {
-			pos = owner.pos
-		} else if have.table != name {
-			continue // it goes with its table
-		}
-		if have.kind == "table" {
-			example = fmt.Sprintf("ALTER TABLE %s RENAME TO new_name; -- or %s", quote(name), example)
-		}
-		d.stop(pos, have.table, fmt.Sprintf("%s %s is no longer declared, but the migrations create it", have.kind, name), "say what becomes of it", example)
 	}
 	return d
 }
+
+func (d *differ) undeclared(o *object, want *catalog) {
+	example := o.drop()
+	pos := lineOf(d.past.migrations[len(d.past.migrations)-1].path, 1)
+	if owner := want.byName[o.table]; owner != nil {
+		pos = owner.pos
+	} else if o.table != o.name {
+		return // it goes with its table
+	}
+	if o.kind == "table" {
+		example = fmt.Sprintf("ALTER TABLE %s RENAME TO new_name; -- or %s", quote(o.name), example)
+		for _, index := range d.past.catalog.objects {
+			if index.table == o.name && index.kind == "index" {
+				example = index.drop() + "\n" + example
+			}
+		}
+	}
+	d.stop(pos, o.table, fmt.Sprintf("%s %s is no longer declared, but the migrations create it", o.kind, o.name), "say what becomes of it", example)
+}
+
+func (o *object) drop() string { return "DROP " + strings.ToUpper(o.kind) + " " + quote(o.name) + ";" }
 
 func (d *differ) add(pos token.Position, name, sql string) {
 	if len(d.added) == 0 {
@@ -101,7 +110,7 @@ func (d *differ) stop(pos token.Position, table, cause, purpose, example string)
 	d.problems.Add(pos, "migration-needed", cause, d.past.cure(table, purpose, example))
 }
 
-// statement ends sql, and marks it for goose if it has semicolons or comments of its own.
+// statement ends sql, and marks it for goose if it has semicolons of its own.
 func statement(sql string) string {
 	if strings.Contains(sql[strings.LastIndex(sql, "\n")+1:], "--") {
 		sql += "\n"
@@ -227,7 +236,12 @@ func (d *differ) rebuild(pos token.Position, have, want *object, cause string) {
 			kept = append(kept, quote(c.name))
 		}
 	}
+	rename := "ALTER TABLE rebuilt RENAME TO " + quote(want.name) + ";"
+	if slices.ContainsFunc(d.past.catalog.objects, func(o *object) bool { return o.kind == "view" || o.kind == "trigger" }) {
+		// SQLite would refuse the rename for the sake of views and triggers on the dropped table.
+		rename = "PRAGMA legacy_alter_table = ON;\n" + rename + "\nPRAGMA legacy_alter_table = OFF;"
+	}
 	d.stop(pos, want.name, cause, "rebuild the table", fmt.Sprintf(
-		"CREATE TABLE rebuilt %s;\nINSERT INTO rebuilt (%s)\nSELECT %[2]s FROM %s;\nDROP TABLE %[3]s;\nALTER TABLE rebuilt RENAME TO %[3]s;",
-		want.sql[max(strings.Index(want.sql, "("), 0):], strings.Join(kept, ", "), quote(want.name)))
+		"CREATE TABLE rebuilt %s;\nINSERT INTO rebuilt (%s)\nSELECT %[2]s FROM %s;\nDROP TABLE %[3]s;\n%s",
+		want.sql[max(strings.Index(want.sql, "("), 0):], strings.Join(kept, ", "), quote(want.name), rename))
 }

@@ -18,8 +18,8 @@ func (p *printer) queries() []byte {
 		}
 		insert := fmt.Sprintf("INSERT INTO %s (%s)\nVALUES (%s)\nON CONFLICT (%s) DO ",
 			quote(t.Name), wrapped(quoteAll(t.columns)), wrapped(p.parameters(t.columns)), strings.Join(quoteAll(t.Key), ", "))
-		selectAll := fmt.Sprintf("SELECT%s\nFROM %s\nWHERE ", strings.TrimRight(" "+wrapped(quoteAll(t.columns)), "\n"), quote(t.Name))
-		selectAll = strings.Replace(selectAll, " \n", "\n", 1)
+		// sqlc would expand * itself, but without quoting every keyword.
+		selectAll := fmt.Sprintf("SELECT %s\nFROM %s\nWHERE ", strings.TrimSpace(wrapped(quoteAll(t.columns))), quote(t.Name))
 
 		query("Upsert"+t.row, "exec", "adds a row, or replaces the one with its key.", insert+t.update())
 		query("Insert"+t.row, "execrows", "adds a row and returns 1, or returns 0 if its key is taken.", insert+"NOTHING")

@@ -87,7 +87,7 @@ func columnDoc(c *model.Column) string {
 func (p *printer) schema(handWritten []sqlFile) []byte {
 	b := fmt.Appendf(nil, "-- %s\n", header)
 	for _, t := range p.tables {
-		b = fmt.Appendf(b, "\n-- Each row is one %s.%s.\n%s", p.spec.Package.Name(), t.typeName(), t.ddl(true))
+		b = fmt.Appendf(b, "\n-- Each row is one %s.%s.\n%s", p.spec.Package.Name(), t.TypeName().Name(), t.ddl(true))
 	}
 	for _, file := range handWritten {
 		text := strings.TrimSpace(file.text)

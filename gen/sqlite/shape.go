@@ -23,9 +23,9 @@ type shape struct {
 	Min, Max string   `yaml:",omitempty"` // of the value, its length or its item count
 	Rules    []string `yaml:",omitempty,flow"`
 
-	Type       string            `yaml:",omitempty"` // of a struct or union: its entry in the lock
+	Type       string            `yaml:",omitempty"` // of a named type with parts: its entry in the lock
 	Key, Value *shape            `yaml:",omitempty,flow"`
-	Members    map[string]*shape `yaml:",omitempty"` // in that entry: the keys or variants
+	Members    map[string]*shape `yaml:",omitempty"` // the keys of an object, or the variants of a union
 }
 
 // columnShape leaves out the bounds of a plain column, since reading one does not check them.
@@ -71,7 +71,7 @@ func (l *lock) jsonShape(t *model.Type) *shape {
 	}
 	s.setRules(t)
 	// Only a type with a name can contain itself.
-	if t.Name == "" || len(t.Parts()) == 0 && t.Kind != model.Struct || t.Elem == nil && t.Base != nil {
+	if t.Name == "" || len(t.Parts()) == 0 {
 		l.setParts(s, t)
 	} else if s.Type = t.Name; l.Types[t.Name] == nil {
 		l.Types[t.Name] = &shape{Kind: s.Kind}
