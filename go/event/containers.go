@@ -1,0 +1,123 @@
+package event
+
+import (
+	"slices"
+	"strings"
+)
+
+// DecodeNullable reads null, or a value.
+func DecodeNullable[P ~*T, T any](d *Decoder, p *P, decode func(*Decoder, *T)) {
+	if !d.Null() {
+		v := new(T)
+		decode(d, v)
+		*p = v
+	}
+}
+
+// EncodeNullable writes null, or the value that p points to.
+func EncodeNullable[P ~*T, T any](e *Encoder, p P, encode func(*Encoder, *T)) {
+	if p == nil {
+		e.Null()
+	} else {
+		encode(e, p)
+	}
+}
+
+// DecodeList reads a list. An empty one gives a slice that is not nil.
+func DecodeList[S ~[]T, T any](d *Decoder, list *S, rule *ListRule, decode func(*Decoder, *T)) {
+	items := S{}
+	d.items(rule, func(i int) {
+		if i == cap(items) {
+			// Most lists hold one item or a few.
+			items = slices.Grow(items, max(i, min(3*i, 3), 1))
+		}
+		items = items[:i+1]
+		decode(d, &items[i])
+	})
+	*list = items
+}
+
+// DecodeArray reads a list into an array. Its rule gives the array's length.
+func DecodeArray[T any](d *Decoder, array []T, rule *ListRule, decode func(*Decoder, *T)) {
+	d.items(rule, func(i int) { decode(d, &array[i]) })
+}
+
+func (d *Decoder) items(rule *ListRule, read func(index int)) {
+	start := len(d.data) - len(d.ahead())
+	d.open('[', "an array")
+	n := 0
+	for ; d.more(']'); n++ {
+		if rule != nil && rule.MaxItems != nil && n >= *rule.MaxItems {
+			d.value() // the list is refused: keep no more of it
+		} else {
+			read(n)
+		}
+	}
+	if d.fail(rule.checkCount(n)); d.err == nil {
+		d.fail(rule.checkUnique(d.data[start:d.InputOffset()], n))
+	}
+}
+
+// EncodeList writes a list; a nil one as [].
+func EncodeList[S ~[]T, T any](e *Encoder, list S, rule *ListRule, encode func(*Encoder, *T)) {
+	start := len(e.buf)
+	if !e.open('[') {
+		return
+	}
+	for i := range list {
+		encode(e, &list[i])
+	}
+	e.close(']')
+	if e.fail(rule.checkCount(len(list))); e.err == nil {
+		e.fail(rule.checkUnique(e.buf[start:len(e.buf)-1], len(list)))
+	}
+}
+
+// DecodeMap reads an object with any keys. An empty one gives a map that is not nil.
+func DecodeMap[M ~map[K]V, K comparable, V any](d *Decoder, m *M, decodeKey func(*Decoder, *K), decode func(*Decoder, *V)) {
+	*m = M{}
+	d.open('{', "an object")
+	var next *entry[K, V]
+	for d.more('}') {
+		if next == nil {
+			next = new(entry[K, V])
+		}
+		*next = entry[K, V]{}
+		decodeKey(d, &next.key)
+		if _, repeated := (*m)[next.key]; repeated {
+			d.fail(repeatedKey)
+		}
+		decode(d, &next.value)
+		(*m)[next.key] = next.value
+	}
+}
+
+type entry[K, V any] struct {
+	text  string // of the key
+	key   K
+	value V
+}
+
+// EncodeMap writes a map with its keys in order; a nil one as {}.
+func EncodeMap[M ~map[K]V, K comparable, V any](e *Encoder, m M, encodeKey func(*Encoder, *K), encode func(*Encoder, *V)) {
+	if !e.open('{') {
+		return
+	}
+	entries := make([]entry[K, V], 0, len(m))
+	start := len(e.buf)
+	for key, value := range m {
+		entries = append(entries, entry[K, V]{key: key, value: value})
+		last := &entries[len(entries)-1]
+		encodeKey(e, &last.key)
+		last.text, e.buf = string(e.buf[start:len(e.buf)-1]), e.buf[:start]
+	}
+	slices.SortFunc(entries, func(a, b entry[K, V]) int { return strings.Compare(a.text, b.text) })
+	for i := range entries {
+		e.buf = append(append(e.buf, entries[i].text...), ':')
+		if i > 0 && entries[i].text == entries[i-1].text {
+			e.fail(repeatedKey)
+		}
+		encode(e, &entries[i].value)
+	}
+	e.close('}')
+}

@@ -1,0 +1,265 @@
+package event
+
+import (
+	"encoding"
+	"encoding/base64"
+	"encoding/json"
+	"math"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Encoder writes and validates JSON in one pass, and keeps the first fault.
+//
+// Each value is written, with a comma after it, before it is checked: the path
+// of a fault is then found by reading the output back, and costs nothing otherwise.
+type Encoder struct {
+	buf   []byte
+	depth int
+	err   *Error
+
+	// The next object starts with one of these.
+	envelope           *Descriptor
+	discriminator, tag string
+}
+
+var encoders = sync.Pool{New: func() any { return new(Encoder) }}
+
+// encodeWith runs write and, if its value is valid, lends the JSON to use.
+func encodeWith(write func(*Encoder), use func(json []byte)) *Error {
+	e := encoders.Get().(*Encoder)
+	if write(e); e.err == nil && len(e.buf)-1 > MaxBytes {
+		e.err = errTooLong()
+	}
+	err := e.err
+	if err == nil {
+		use(e.buf[:len(e.buf)-1])
+	}
+	*e = Encoder{buf: e.buf[:0]}
+	encoders.Put(e)
+	return err
+}
+
+func (e *Encoder) path() string {
+	s := newScanner(e.buf)
+	defer s.release()
+	for {
+		if _, err := s.ReadToken(); err != nil {
+			return string(s.StackPointer())
+		}
+	}
+}
+
+// fail records a fault in the value that was written last.
+func (e *Encoder) fail(f fault) {
+	if f.code != "" && e.err == nil {
+		e.err = &Error{Code: f.code, Path: e.path(), Message: f.message}
+	}
+}
+
+func (e *Encoder) open(bracket byte) bool {
+	switch {
+	case e.err != nil:
+	case e.depth == MaxDepth:
+		e.err = errTooDeep()
+	case len(e.buf) > MaxBytes:
+		e.err = errTooLong()
+	default:
+		e.depth++
+		e.buf = append(e.buf, bracket)
+	}
+	return e.err == nil
+}
+
+func (e *Encoder) close(bracket byte) {
+	e.depth--
+	if last := len(e.buf) - 1; e.buf[last] == ',' {
+		e.buf = e.buf[:last]
+	}
+	e.buf = append(e.buf, bracket, ',')
+}
+
+// Object starts an object. It returns false after a fault, which ends the walk
+// of a value that contains itself.
+func (e *Encoder) Object() bool {
+	if !e.open('{') {
+		return false
+	}
+	if d := e.envelope; d != nil {
+		e.envelope = nil
+		e.Key(envelopeKeys[typeSlot]).String(d.Type, nil)
+		e.Key(envelopeKeys[versionSlot]).Int(int64(d.Version), 0, MaxSafeInt)
+		if d.MinReader != nil {
+			e.Key(envelopeKeys[minReaderSlot]).Int(int64(*d.MinReader), 0, MaxSafeInt)
+		}
+	} else if e.discriminator != "" {
+		e.Key(e.discriminator).String(e.tag, nil)
+		e.discriminator = ""
+	}
+	return true
+}
+
+// EndObject ends an object.
+func (e *Encoder) EndObject() { e.close('}') }
+
+// Key writes a declared key, which never needs escaping.
+func (e *Encoder) Key(name string) *Encoder {
+	e.buf = append(append(append(e.buf, '"'), name...), '"', ':')
+	return e
+}
+
+// EncodeVariant writes one member of a union, discriminator first.
+func EncodeVariant[T any](e *Encoder, discriminator, tag string, v *T, encode func(*Encoder, *T)) {
+	if v == nil {
+		e.NoVariant()
+		return
+	}
+	e.discriminator, e.tag = discriminator, tag
+	encode(e, v)
+}
+
+// NoVariant refuses a union that holds none of its members.
+func (e *Encoder) NoVariant() {
+	e.Null()
+	e.fail(expected(WrongType, "one of the union's variants"))
+}
+
+// Check calls the Check method of the value that was written last, if that was valid.
+func (e *Encoder) Check(check func() error) {
+	if e.err == nil {
+		if err := check(); err != nil {
+			e.err = asError(err, e.path())
+		}
+	}
+}
+
+// Null writes null.
+func (e *Encoder) Null() { e.buf = append(e.buf, "null,"...) }
+
+// Bool writes a boolean.
+func (e *Encoder) Bool(v bool) { e.buf = append(strconv.AppendBool(e.buf, v), ',') }
+
+// Always writes a boolean that has only one valid value.
+func (e *Encoder) Always(v, want bool) {
+	if e.Bool(v); v != want {
+		e.fail(expected(BadValue, "%t", want))
+	}
+}
+
+// Int writes an integer from lo to hi.
+func (e *Encoder) Int(n, lo, hi int64) {
+	e.buf = append(strconv.AppendInt(e.buf, n, 10), ',')
+	if n < lo || n > hi {
+		e.fail(notInRange(lo, hi))
+	}
+}
+
+// Uint writes an integer from lo to hi that may not fit an int64.
+func (e *Encoder) Uint(n uint64, lo, hi int64) { e.Int(int64(min(n, math.MaxInt64)), lo, hi) }
+
+// NullInt writes null, or an integer from lo to hi.
+func (e *Encoder) NullInt(n *int64, lo, hi int64) {
+	if n == nil {
+		e.Null()
+	} else {
+		e.Int(*n, lo, hi)
+	}
+}
+
+// IntAmong writes a member of an integer enum.
+func (e *Encoder) IntAmong(n float64, values ...float64) { e.Float(n, &FloatRule{Enum: values}) }
+
+// Float writes a number.
+func (e *Encoder) Float(x float64, rule *FloatRule) {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		e.Null()
+	} else {
+		e.buf = append(jsontext.AppendFloat(e.buf, x, 64), ',')
+	}
+	e.fail(rule.check(x))
+}
+
+// Float32 writes a number in its shortest form, and checks what a reader will see.
+func (e *Encoder) Float32(x float32, rule *FloatRule) {
+	seen, _ := strconv.ParseFloat(strconv.FormatFloat(float64(x), 'g', -1, 32), 64)
+	e.Float(seen, rule)
+}
+
+// String writes a string, or the key of a map.
+func (e *Encoder) String(s string, rule *StringRule) {
+	buf, err := jsontext.AppendQuote(e.buf, s)
+	if e.buf = append(buf, ','); err != nil {
+		e.fail(expected(BadValue, "valid UTF-8"))
+	}
+	e.fail(rule.check(s))
+}
+
+// EncodeDecimal writes an integer from lo to hi as a string.
+func EncodeDecimal[T Integer](e *Encoder, n T, rule *StringRule, lo, hi T) {
+	if e.String(string(appendDecimal(make([]byte, 0, 24), n)), rule); n < lo || n > hi {
+		e.fail(notInRange(lo, hi))
+	}
+}
+
+func appendDecimal[T Integer](buf []byte, n T) []byte {
+	if n < 0 {
+		return strconv.AppendInt(buf, int64(n), 10)
+	}
+	return strconv.AppendUint(buf, uint64(n), 10)
+}
+
+// Time writes an RFC 3339 time; in UTC, if RFC 3339 cannot spell its zone.
+func (e *Encoder) Time(t time.Time) {
+	const day = 24 * 60 * 60
+	if _, offset := t.Zone(); offset%60 != 0 || offset <= -day || offset >= day {
+		t = t.UTC()
+	}
+	buf, err := t.AppendText(append(e.buf, '"'))
+	if err != nil {
+		e.Null()
+		e.fail(expected(BadValue, "a time in the years 0 to 9999"))
+		return
+	}
+	e.buf = append(buf, '"', ',')
+}
+
+// Bytes writes base64.
+func (e *Encoder) Bytes(data []byte) {
+	e.buf = append(base64.StdEncoding.AppendEncode(append(e.buf, '"'), data), '"', ',')
+}
+
+// Text writes the text of v as a string.
+func (e *Encoder) Text(v encoding.TextMarshaler, rule *StringRule) {
+	text, err := v.MarshalText()
+	if err != nil {
+		e.String("", nil)
+		e.fail(badText(v))
+		return
+	}
+	e.String(string(text), rule)
+}
+
+// Raw writes any JSON value without its white space; null for an empty one.
+func (e *Encoder) Raw(raw []byte) {
+	start := len(e.buf)
+	if e.Null(); len(raw) == 0 || e.err != nil {
+		return
+	}
+	if e.err = checkAny(raw, e.depth, e.path); e.err == nil {
+		e.buf, _ = jsontext.AppendFormat(e.buf[:start], raw, jsontext.PreserveRawStrings(true))
+		e.buf = append(e.buf, ',')
+	} else if e.err.Code == MalformedJSON {
+		e.err.Path = e.path()
+	}
+}
+
+// Any writes any value, as encoding/json would.
+func (e *Encoder) Any(v any) {
+	raw, err := json.Marshal(v)
+	if e.Raw(raw); err != nil {
+		e.fail(expected(WrongType, "a value that JSON can hold"))
+	}
+}

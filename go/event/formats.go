@@ -1,0 +1,53 @@
+package event
+
+import (
+	"net/netip"
+	"time"
+)
+
+// Format is one of the JSON Schema formats on which all validators can agree.
+type Format struct {
+	description string
+	match       func(string) bool
+}
+
+// The formats.
+var (
+	DateTime = &Format{"an RFC 3339 time, such as 2006-01-02T15:04:05Z", func(s string) bool {
+		_, ok := parseTime([]byte(s))
+		return ok
+	}}
+	Date = &Format{"a date, such as 2006-01-02", func(s string) bool {
+		_, ok := parseTime([]byte(s + "T00:00:00Z"))
+		return ok
+	}}
+	UUID = &Format{"a UUID", func(s string) bool {
+		m := Matcher{s}
+		for _, digits := range [...]int{8, 4, 4, 4} {
+			if !m.Run(hexDigits, digits, digits) || !m.Literal("-") {
+				return false
+			}
+		}
+		return m.Run(hexDigits, 12, 12) && m.End()
+	}}
+	IPv4 = &Format{"an IPv4 address", func(s string) bool {
+		addr, err := netip.ParseAddr(s)
+		return err == nil && addr.Is4()
+	}}
+)
+
+var hexDigits = NewClass("09AFaf")
+
+// parseTime refuses what package time takes beyond RFC 3339: a one-digit hour,
+// a decimal comma, and an offset of 24 hours or 60 minutes.
+func parseTime(text []byte) (t time.Time, ok bool) {
+	n := len(text)
+	if n < len("2006-01-02T15:04:05Z") || text[13] != ':' || text[19] == ',' {
+		return t, false
+	}
+	if text[n-1] != 'Z' && (string(text[n-5:n-3]) > "23" || text[n-2] > '5') {
+		return t, false
+	}
+	err := t.UnmarshalText(text)
+	return t, err == nil
+}

@@ -1,0 +1,81 @@
+package event
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+// Pattern is a regular expression with the function that tests it.
+type Pattern struct {
+	Source string
+	Match  func(string) bool
+}
+
+// Regexp returns a Pattern that is too involved for plain code. It is compiled on first use.
+func Regexp(source string) Pattern {
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+	return Pattern{source, func(s string) bool { return compiled().MatchString(s) }}
+}
+
+// Class is a set of characters.
+type Class struct {
+	ascii  [256]bool // false from 0x80 up, which spares a bounds check
+	ranges []rune
+}
+
+// NewClass returns the set of the ranges in pairs: "09af" is [0-9a-f].
+func NewClass(pairs string) *Class {
+	c := &Class{ranges: []rune(pairs)}
+	for r := range rune(utf8.RuneSelf) {
+		c.ascii[r] = c.has(r)
+	}
+	return c
+}
+
+func (c *Class) has(r rune) bool {
+	for i := 0; i < len(c.ranges) && c.ranges[i] <= r; i += 2 {
+		if r <= c.ranges[i+1] {
+			return true
+		}
+	}
+	return false
+}
+
+// Matcher consumes a string from the left, and never goes back.
+type Matcher struct{ Rest string }
+
+// Literal consumes text, if it comes next.
+func (m *Matcher) Literal(text string) (ok bool) {
+	m.Rest, ok = strings.CutPrefix(m.Rest, text)
+	return ok
+}
+
+// Run consumes up to most characters of a class (any number, if most is
+// negative), and reports whether there were at least least.
+func (m *Matcher) Run(c *Class, least, most int) bool {
+	s := m.Rest
+	if most < 0 || most > len(s) {
+		most = len(s)
+	}
+	count := 0
+	for count < most && c.ascii[s[count]] {
+		count++
+	}
+	for s = s[count:]; count < most && s != ""; count++ {
+		size := 1
+		if !c.ascii[s[0]] {
+			var r rune
+			if r, size = utf8.DecodeRuneInString(s); !c.has(r) {
+				break
+			}
+		}
+		s = s[size:]
+	}
+	m.Rest = s
+	return count >= least
+}
+
+// End reports whether nothing is left.
+func (m *Matcher) End() bool { return m.Rest == "" }
