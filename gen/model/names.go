@@ -96,3 +96,11 @@ func Unexported(name string) string {
 	}
 	return string(runes)
 }
+
+// InheritedInJavaScript reports whether every JavaScript object seems to have the key.
+func InheritedInJavaScript(key string) bool {
+	return slices.Contains([]string{
+		"constructor", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString", "toString", "valueOf",
+		"__proto__", "__defineGetter__", "__defineSetter__", "__lookupGetter__", "__lookupSetter__",
+	}, key)
+}

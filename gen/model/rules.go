@@ -93,3 +93,28 @@ func (t *Type) narrowed() *Type {
 	c.Name, c.Doc = "", ""
 	return &c
 }
+
+// JSONType returns JSON Schema's word for what t holds when it is not null, or "any".
+func (t *Type) JSONType() string {
+	switch t = t.NonNull(); {
+	case t.IsString():
+		return "string"
+	case t.Kind == Bool:
+		return "boolean"
+	case t.Kind == Int:
+		return "integer"
+	case t.Kind == Float:
+		return "number"
+	case t.Kind == List || t.Kind == Array:
+		return "array"
+	case t.Kind == Any || t.Kind == Raw:
+		return "any"
+	}
+	return "object"
+}
+
+// IsAnyString reports whether t takes every string, as far as its rules show.
+func (t *Type) IsAnyString() bool {
+	r := &t.Rules
+	return t.IsString() && len(r.Enum) == 0 && r.MinLength == 0 && r.MaxLength == nil && len(t.WirePatterns()) == 0
+}

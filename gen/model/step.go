@@ -1,4 +1,136 @@
 package model
 
-// Step is the migration from one version to the next.
-type Step struct{}
+import "slices"
+
+// Step is the plan that makes a new struct from an old one. Package evolve
+// makes the plans, and the Go and TypeScript printers print the same ones.
+type Step struct {
+	From, To *Type
+	Fills    []*Fill // in the order of To's fields; the others stay absent or null
+}
+
+// Fill says where one field of the new struct gets its value.
+type Fill struct {
+	Field *Field
+
+	Source  *Field      // of the old struct, if any
+	Convert *Conversion // from Source's value, less its pointer if SkipsNull
+	// SkipsNull and SkipsZero say which values of Source count as no value. So
+	// does any value under a nil embedded pointer.
+	SkipsNull, SkipsZero bool
+	// Needed is true if the payload is refused when Source has no value.
+	Needed bool
+
+	Default string  // JSON, for when no Source has a value
+	Parts   []*Fill // the fills of dotted targets inside Field, which come last
+}
+
+// MayLack reports whether Source can be without a value.
+func (f *Fill) MayLack() bool {
+	return f.SkipsNull || f.SkipsZero || len(f.Source.In.Pointers()) > 0
+}
+
+// Triggers returns the moves inside an optional or nullable struct that has no
+// Source: it exists only if one of them has a value. With none, it always exists.
+func (f *Fill) Triggers() []*Field {
+	if f.Source != nil || f.Field.Required() && !f.Field.Type.Nullable() {
+		return nil
+	}
+	sources := f.Moves()
+	if slices.ContainsFunc(sources, func(s *Field) bool { return s.Required() && !s.Type.Nullable() }) {
+		return nil
+	}
+	return sources
+}
+
+// Moves returns the old fields that Parts read, at any depth.
+func (f *Fill) Moves() (sources []*Field) {
+	for _, part := range f.Parts {
+		if part.Source != nil {
+			sources = append(sources, part.Source)
+		}
+		sources = append(sources, part.Moves()...)
+	}
+	return sources
+}
+
+// Method is the way in which a value is converted.
+type Method int
+
+// The methods of conversion.
+const (
+	Keep     Method = iota // the same JSON, and a Go assignment or conversion that cannot lose anything
+	Recode                 // the same JSON, which the new type may refuse
+	Lookup                 // through Values; any other value goes through Inner, or is refused
+	Unbox                  // From is a pointer: null stays null or is refused, the rest goes through Inner
+	Box                    // To is a pointer to the result of Inner
+	Items                  // each item of a list, or each value of a map, goes through Inner
+	Fields                 // through Step
+	Variants               // each member of a union goes through its entry in Steps
+)
+
+// Conversion makes a value of one type from a value of another.
+type Conversion struct {
+	Method   Method
+	From, To *Type
+	Inner    *Conversion
+	Key      *Conversion // of a map's keys
+	Values   [][2]string // old and new, written as in Member
+	Step     *Step
+	Steps    map[string]*Step // by tag; a variant without one is refused
+}
+
+// Reached returns s and every step that it leads to.
+func (s *Step) Reached() []*Step {
+	steps := []*Step{s}
+	seen := map[*Step]bool{s: true}
+	for i := 0; i < len(steps); i++ {
+		for _, c := range steps[i].Conversions() {
+			inner := []*Step{c.Step}
+			for _, v := range c.From.Variants {
+				inner = append(inner, c.Steps[v.Tag])
+			}
+			for _, step := range inner {
+				if step != nil && !seen[step] {
+					seen[step] = true
+					steps = append(steps, step)
+				}
+			}
+		}
+	}
+	return steps
+}
+
+// Conversions returns the conversions of s itself, the inner ones included.
+func (s *Step) Conversions() (all []*Conversion) {
+	fills := slices.Clone(s.Fills)
+	for i := 0; i < len(fills); i++ {
+		fills = append(fills, fills[i].Parts...)
+		for c := fills[i].Convert; c != nil; c = c.Inner {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+// Manual reports whether s, or a step that it leads to, ends in an Upgrade method.
+func (s *Step) Manual() bool {
+	return slices.ContainsFunc(s.Reached(), func(step *Step) bool { return step.From.Upgrade != nil })
+}
+
+// Steps returns every step of the spec once.
+func (s *Spec) Steps() (steps []*Step) {
+	seen := map[*Step]bool{}
+	for _, t := range s.EventTypes() {
+		if t.Version.Step == nil {
+			continue
+		}
+		for _, step := range t.Version.Step.Reached() {
+			if !seen[step] {
+				seen[step] = true
+				steps = append(steps, step)
+			}
+		}
+	}
+	return steps
+}

@@ -263,3 +263,14 @@ func (e *Encoder) Any(v any) {
 		e.fail(expected(WrongType, "a value that JSON can hold"))
 	}
 }
+
+// HasText reports whether an optional TextMarshaler that cannot be compared
+// differs in its text from the zero value.
+func HasText[T any, P interface {
+	*T
+	encoding.TextMarshaler
+}](v P) bool {
+	text, err := v.MarshalText()
+	zero, _ := P(new(T)).MarshalText()
+	return err != nil || string(text) != string(zero)
+}

@@ -1,0 +1,114 @@
+package gen
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/runtally/runtally/gen/model"
+)
+
+// Output is a set of files that have yet to be written.
+type Output struct {
+	files map[string][]byte
+	dirs  []string // where generated files that are not among them are left over
+}
+
+func (o *Output) add(dir string, files map[string][]byte) {
+	for name, text := range files {
+		o.files[filepath.Join(dir, name)] = text
+	}
+}
+
+// Change is a file that differs from what it should be.
+type Change struct {
+	Path     string
+	Old, New []byte // nil if it is missing, or left over
+}
+
+// Diff returns the change as a unified diff.
+func (c Change) Diff() string {
+	label := func(side string, text []byte) string {
+		if text == nil {
+			return "/dev/null"
+		}
+		return side + filepath.ToSlash(c.Path)
+	}
+	return udiff.Unified(label("a/", c.Old), label("b/", c.New), string(c.Old), string(c.New))
+}
+
+// A generated file says so in its first lines.
+var notice = regexp.MustCompile(`\A(?:.*\n){0,3}\s*(?://|--|#|<!--|"\$comment":) "?` + regexp.QuoteMeta(model.Notice))
+
+// Changes compares the output with the disk. Line endings do not count, since Git may convert them.
+func (o *Output) Changes() ([]Change, error) {
+	wanted := map[string][]byte{}
+	for _, dir := range o.dirs {
+		entries, _ := os.ReadDir(dir) // a folder that is not there has nothing left over
+		for _, entry := range entries {
+			if entry.Type().IsRegular() {
+				wanted[filepath.Join(dir, entry.Name())] = nil
+			}
+		}
+	}
+	maps.Copy(wanted, o.files)
+
+	var changes []Change
+	for _, path := range slices.Sorted(maps.Keys(wanted)) {
+		old, err := os.ReadFile(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		if old != nil {
+			old = append([]byte{}, bytes.ReplaceAll(old, []byte("\r\n"), []byte("\n"))...)
+		}
+		if text := wanted[path]; text == nil && notice.Match(old) || text != nil && !bytes.Equal(old, text) {
+			changes = append(changes, Change{path, old, text})
+		}
+	}
+	return changes, nil
+}
+
+// Write makes the changes, and returns them. Every file is written beside its
+// place before any is moved there, so a full disk leaves the old ones whole.
+func (o *Output) Write() ([]Change, error) {
+	changes, err := o.Changes()
+	if err != nil {
+		return nil, err
+	}
+	staged := func(c Change) string { return c.Path + ".gen-tmp" }
+	defer func() {
+		for _, c := range changes {
+			_ = os.Remove(staged(c))
+		}
+	}()
+	for _, c := range changes {
+		if c.New == nil {
+			continue
+		}
+		if err := os.MkdirAll(filepath.Dir(c.Path), 0o777); err != nil {
+			return nil, err
+		}
+		if err := os.WriteFile(staged(c), c.New, 0o666); err != nil {
+			return nil, err
+		}
+	}
+	for _, c := range changes {
+		if c.New == nil {
+			err = os.Remove(c.Path)
+		} else {
+			err = os.Rename(staged(c), c.Path)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return changes, nil
+}
