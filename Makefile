@@ -1,0 +1,34 @@
+export CGO_ENABLED := 0
+
+# Tools have modules of their own, so that nobody who imports runtally inherits them.
+SQLC    := go tool -modfile=tools/go.mod sqlc
+LINTER   = $(shell go tool -modfile=tools/lint/go.mod -n golangci-lint)
+OUTPUTS := -spec ./spec -schema schema -sql queries
+MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod e2e/go.mod bench/go.mod examples/*/go.mod))
+
+.PHONY: gen check test test-go lint lint-go bench
+
+gen: ## Generate everything that follows from spec/
+	go run ./cmd/gen $(OUTPUTS)
+	$(SQLC) generate
+
+check: ## Fail if a generated file is out of date
+	go run ./cmd/gen check $(OUTPUTS)
+	$(SQLC) diff
+
+test: test-go ## Run every test
+
+test-go: $(patsubst %/package.json,%/node_modules,$(wildcard e2e/package.json))
+	for module in $(MODULES); do (cd $$module && go test ./...) || exit; done
+
+lint: lint-go ## Run the linters
+
+lint-go:
+	for module in $(MODULES); do (cd $$module && $(LINTER) run --allow-serial-runners ./...) || exit; done
+
+bench: $(patsubst %/package.json,%/node_modules,$(wildcard bench/package.json)) ## Time runtally beside its peers; RUN=regexp picks rows
+	cd bench && go run . -run '$(RUN)'
+
+%/node_modules: %/package-lock.json
+	cd $* && npm ci --no-audit --no-fund
+	touch $@
