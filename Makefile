@@ -6,7 +6,7 @@ LINTER   = $(shell go tool -modfile=tools/lint/go.mod -n golangci-lint)
 OUTPUTS := -spec ./spec -schema schema -sql queries
 MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod e2e/go.mod bench/go.mod examples/*/go.mod))
 
-.PHONY: gen check test test-go lint lint-go bench
+.PHONY: gen check test test-go test-ts lint lint-go lint-ts bench
 
 gen: ## Generate everything that follows from spec/
 	go run ./cmd/gen $(OUTPUTS)
@@ -16,15 +16,21 @@ check: ## Fail if a generated file is out of date
 	go run ./cmd/gen check $(OUTPUTS)
 	$(SQLC) diff
 
-test: test-go ## Run every test
+test: test-go test-ts ## Run every test
 
 test-go: $(patsubst %/package.json,%/node_modules,$(wildcard e2e/package.json))
 	for module in $(MODULES); do (cd $$module && go test ./...) || exit; done
 
-lint: lint-go ## Run the linters
+test-ts: ts/node_modules
+	cd ts && npm test
+
+lint: lint-go lint-ts ## Run the linters
 
 lint-go:
 	for module in $(MODULES); do (cd $$module && $(LINTER) run --allow-serial-runners ./...) || exit; done
+
+lint-ts: ts/node_modules
+	cd ts && npm run lint
 
 bench: $(patsubst %/package.json,%/node_modules,$(wildcard bench/package.json)) ## Time runtally beside its peers; RUN=regexp picks rows
 	cd bench && go run . -run '$(RUN)'
