@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/runtally/runtally/gen/model"
 )
 
 // sqlFile is a file that someone else wrote.
@@ -52,7 +54,7 @@ func (f sqlFile) at(offset int) token.Position {
 
 func isGenerated(text string) bool {
 	first, _, _ := strings.Cut(text, "\n")
-	return strings.Contains(first, header)
+	return strings.Contains(first, model.Notice)
 }
 
 // checkQueryFiles guards hand-written queries against a fault of sqlc's SQLite
@@ -82,7 +84,7 @@ func (p *printer) writeGo(path string, source []byte) {
 
 // embed returns the Go file that carries the migrations into a program.
 func (p *printer) embed() []byte {
-	return []byte("// " + header + `
+	return []byte("// " + model.Notice + `
 
 package ` + p.dirPackage() + `
 

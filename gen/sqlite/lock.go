@@ -58,7 +58,7 @@ func (p *printer) lock(migration int, want *catalog) []byte {
 	slices.Sort(l.Objects)
 
 	var b strings.Builder
-	fmt.Fprintf(&b, "# %s\n# What the stored values mean. gen compares the spec with it, so commit it.\n", header)
+	fmt.Fprintf(&b, "# %s\n# What the stored values mean. gen compares the spec with it, so commit it.\n", model.Notice)
 	encoder := yaml.NewEncoder(&b)
 	encoder.SetIndent(2)
 	if err := errors.Join(encoder.Encode(l), encoder.Close()); err != nil {

@@ -31,7 +31,7 @@ func (p *printer) mappers() []byte {
 	}
 
 	file := &mapperPrinter{}
-	file.line("// %s\n", header)
+	file.line("// %s\n", model.Notice)
 	if p.config.BuildTags != "" {
 		file.line("//go:build %s\n", p.config.BuildTags)
 	}

@@ -11,7 +11,7 @@ import (
 // queries returns the row queries. They hold no doc comment from the spec, since
 // sqlc garbles a query that follows anything but ASCII.
 func (p *printer) queries() []byte {
-	b := fmt.Appendf(nil, "-- %s\n", header)
+	b := fmt.Appendf(nil, "-- %s\n", model.Notice)
 	for _, t := range p.tables {
 		query := func(name, command, doc, sql string) {
 			b = fmt.Appendf(b, "\n-- name: %s :%s\n-- %s %s\n%s;\n", name, command, name, doc, sql)

@@ -85,7 +85,7 @@ func columnDoc(c *model.Column) string {
 
 // schema returns the whole schema, for sqlc and for people.
 func (p *printer) schema(handWritten []sqlFile) []byte {
-	b := fmt.Appendf(nil, "-- %s\n", header)
+	b := fmt.Appendf(nil, "-- %s\n", model.Notice)
 	for _, t := range p.tables {
 		b = fmt.Appendf(b, "\n-- Each row is one %s.%s.\n%s", p.spec.Package.Name(), t.TypeName().Name(), t.ddl(true))
 	}
