@@ -209,7 +209,8 @@ CREATE TABLE runs (
   revision INTEGER NOT NULL,
   -- SummaryRevision is the last change to the summary or its calls, or 0.
   summary_revision INTEGER NOT NULL,
-  -- ShrunkRevision is the last change that took a row from the run, or 0.
+  -- ShrunkRevision is the last change that took a row from the run or moved
+  -- one to another day of UTC, or 0.
   shrunk_revision INTEGER NOT NULL,
   PRIMARY KEY (run_id)
 ) STRICT;
@@ -242,3 +243,80 @@ CREATE TABLE tool_invocations (
   PRIMARY KEY (run_id, invocation_id)
 ) STRICT;
 CREATE INDEX tool_invocations_by_started_at ON tool_invocations (started_at);
+
+-- From schema/store.sql.
+
+-- Runs are listed newest or dearest first, and under their parents. Holding
+-- started_at lets a list skip the runs outside its window within the index.
+CREATE INDEX runs_newest ON runs (latest_at, started_at);
+CREATE INDEX runs_dearest ON runs (tally_nano_usd, started_at);
+CREATE INDEX runs_subagents ON runs (parent_run_id) WHERE parent_run_id IS NOT NULL;
+
+CREATE INDEX tool_invocations_errors ON tool_invocations (tool_name, started_at, exception_type)
+WHERE status = 'error';
+
+-- One row per trace. Its cost is all or nothing: null unless every call has a
+-- complete cost.
+CREATE VIEW traces AS
+SELECT
+    trace_id,
+    count(*) AS run_count,
+    min(started_at) AS started_at,
+    CASE WHEN count(finished_at) = count(*) THEN max(finished_at) END AS finished_at,
+    sum(tally_calls) AS call_count,
+    sum(tally_uncosted_calls) AS uncosted_calls,
+    sum(tally_incomplete_calls) AS incomplete_calls,
+    sum(tally_input_tokens) AS input_tokens,
+    sum(tally_output_tokens) AS output_tokens,
+    sum(tally_reasoning_tokens) AS reasoning_tokens,
+    sum(tally_cache_read_tokens) AS cache_read_tokens,
+    sum(tally_cache_write_tokens) AS cache_write_tokens,
+    sum(tally_nano_usd) AS known_nano_usd,
+    CASE WHEN sum(tally_uncosted_calls + tally_incomplete_calls) = 0 THEN sum(tally_nano_usd) END AS cost_nano_usd
+FROM runs
+GROUP BY trace_id;
+
+-- The store's identity and its last revision: one row.
+CREATE TABLE usage_state (
+    singleton INTEGER PRIMARY KEY CHECK (singleton = 1),
+    store_id TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    revision INTEGER NOT NULL
+) STRICT;
+
+-- Runs that were deleted or pruned, so that a late event cannot bring them back.
+CREATE TABLE usage_removed_runs (
+    run_id TEXT NOT NULL PRIMARY KEY,
+    -- Kept for a pruned run only, so that deleting its session still reaches a fleet.
+    session_id TEXT,
+    pruned INTEGER NOT NULL,
+    revision INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX usage_removed_runs_deleted ON usage_removed_runs (revision) WHERE pruned = 0;
+CREATE INDEX usage_removed_runs_session ON usage_removed_runs (session_id) WHERE session_id IS NOT NULL;
+
+-- Packed sums per quarter of an hour and per UTC day. A bucket is the sum of
+-- its rows. The longest lists come last, as SQLite reads a row from its start.
+CREATE TABLE usage_rollups (
+    id INTEGER PRIMARY KEY,
+    grain INTEGER NOT NULL,
+    bucket INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    by_slot BLOB,
+    by_cache_result BLOB,
+    by_tool BLOB,
+    by_model BLOB,
+    by_agent BLOB,
+    by_session BLOB
+) STRICT;
+
+CREATE INDEX usage_rollups_bucket ON usage_rollups (grain, bucket, size);
+
+-- How far importers and exporters have come.
+CREATE TABLE usage_marks (
+    scope TEXT NOT NULL,
+    name TEXT NOT NULL,
+    value BLOB NOT NULL,
+    PRIMARY KEY (scope, name)
+) STRICT, WITHOUT ROWID;

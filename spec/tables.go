@@ -29,7 +29,8 @@ type StoredRun struct {
 	Revision int64 `json:"revision"`
 	// SummaryRevision is the last change to the summary or its calls, or 0.
 	SummaryRevision int64 `json:"summary_revision"`
-	// ShrunkRevision is the last change that took a row from the run, or 0.
+	// ShrunkRevision is the last change that took a row from the run or moved
+	// one to another day of UTC, or 0.
 	ShrunkRevision int64 `json:"shrunk_revision"`
 }
 

@@ -7,8 +7,8 @@ import (
 	"github.com/runtally/runtally/spec"
 )
 
-// Slot is the length of the slots that a [Source] counts time in. Every zone's
-// offset has been a multiple of it since 1979, so slots add up to local days.
+// Slot is the length of the slots that a [Source] counts time in. Since 2012 every
+// zone's days have begun at a multiple of it, so slots add up to local days.
 const Slot = 15 * time.Minute
 
 // Source aggregates the calls, tool calls and runs that started in a window.

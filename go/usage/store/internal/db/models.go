@@ -118,3 +118,53 @@ type ToolInvocation struct {
 	ExceptionType sql.NullString
 	Revision      int64
 }
+
+type Trace struct {
+	TraceID          string
+	RunCount         int64
+	StartedAt        interface{}
+	FinishedAt       interface{}
+	CallCount        sql.NullFloat64
+	UncostedCalls    sql.NullFloat64
+	IncompleteCalls  sql.NullFloat64
+	InputTokens      sql.NullFloat64
+	OutputTokens     sql.NullFloat64
+	ReasoningTokens  sql.NullFloat64
+	CacheReadTokens  sql.NullFloat64
+	CacheWriteTokens sql.NullFloat64
+	KnownNanoUSD     sql.NullFloat64
+	CostNanoUSD      interface{}
+}
+
+type UsageMark struct {
+	Scope string
+	Name  string
+	Value []byte
+}
+
+type UsageRemovedRun struct {
+	RunID     string
+	SessionID sql.NullString
+	Pruned    int64
+	Revision  int64
+}
+
+type UsageRollup struct {
+	ID            int64
+	Grain         int64
+	Bucket        int64
+	Size          int64
+	BySlot        []byte
+	ByCacheResult []byte
+	ByTool        []byte
+	ByModel       []byte
+	ByAgent       []byte
+	BySession     []byte
+}
+
+type UsageState struct {
+	Singleton int64
+	StoreID   string
+	CreatedAt int64
+	Revision  int64
+}

@@ -1,0 +1,256 @@
+package store
+
+import (
+	"time"
+
+	"github.com/runtally/runtally/go/usage/price"
+	"github.com/runtally/runtally/go/usage/report"
+	"github.com/runtally/runtally/go/usage/store/internal/db"
+	"github.com/runtally/runtally/go/usage/store/internal/rollup"
+	"github.com/runtally/runtally/spec"
+)
+
+// draft is a run that is being changed. It loads only the rows that it needs,
+// so that one more event of a long run costs no more than its first.
+type draft struct {
+	*writer
+	prices *price.Table
+	// stored is the run as it was, or nil if it is new. row is what it becomes.
+	stored *spec.StoredRun
+	row    spec.StoredRun
+
+	calls       []*call
+	byAttempt   map[spec.ID]*call
+	hasAllCalls bool
+
+	changed        bool // row has a new revision
+	summaryChanged bool
+	repriced       bool // a call in the summary has another cost than the summary's sums assume
+	replaced       bool // a stored row changed, so what follows from the rows must be worked out afresh
+	shrunk         bool
+}
+
+func (w *writer) newDraft(id spec.ID, stored *spec.StoredRun, prices *price.Table) *draft {
+	r := &draft{writer: w, prices: prices, stored: stored, byAttempt: map[spec.ID]*call{}}
+	if stored != nil {
+		r.row = *stored
+	}
+	r.row.RunID = id
+	r.hasAllCalls = r.row.Tally.Calls == 0
+	return r
+}
+
+// touch notes a change, and returns the revision that it belongs to.
+func (r *draft) touch() int64 {
+	if !r.changed {
+		r.changed, r.row.Revision = true, r.nextRevision()
+	}
+	return r.row.Revision
+}
+
+// noteMove notes that a row's time changed. A reader of changes that files
+// rows by day must drop one that left its day.
+func (r *draft) noteMove(from, to time.Time) {
+	if rollup.Floor(from.UnixMicro(), rollup.Day) != rollup.Floor(to.UnixMicro(), rollup.Day) {
+		r.shrunk = true
+	}
+}
+
+func (r *draft) hasSummary() bool { return r.row.FinishedAt != nil }
+
+// summary returns the run's summary as it now stands. It needs all calls.
+func (r *draft) summary() *spec.RunUsageSummary {
+	rows := make([]*spec.StoredCall, 0, len(r.calls))
+	for _, c := range r.calls {
+		if c.listed != nil {
+			rows = append(rows, &spec.StoredCall{LLMCall: c.listed.LLMCall, Position: &c.position})
+		}
+	}
+	return r.row.Summary(rows)
+}
+
+// call returns what is known of an attempt, which may be nothing yet.
+func (r *draft) call(attempt spec.ID) (*call, error) {
+	if c := r.byAttempt[attempt]; c != nil {
+		return c, nil
+	}
+	var stored *spec.StoredCall
+	if !r.hasAllCalls {
+		var err error
+		if stored, err = orNil(r.q.LoadLLMCall(r.ctx, string(r.row.RunID), string(attempt))); err != nil {
+			return nil, err
+		}
+	}
+	return r.keep(attempt, stored)
+}
+
+func (r *draft) keep(attempt spec.ID, stored *spec.StoredCall) (*call, error) {
+	c, err := newCall(stored)
+	if err == nil {
+		r.calls, r.byAttempt[attempt] = append(r.calls, c), c
+	}
+	return c, err
+}
+
+func (r *draft) loadCalls() error {
+	if r.hasAllCalls {
+		return nil
+	}
+	rows, err := r.callsOf(r.stored)
+	if err != nil {
+		return err
+	}
+	for _, stored := range rows {
+		if r.byAttempt[stored.AttemptID] == nil {
+			if _, err := r.keep(stored.AttemptID, stored); err != nil {
+				return err
+			}
+		}
+	}
+	r.hasAllCalls = true
+	return nil
+}
+
+// save writes the rows that changed, and notes their effect on the rollups.
+func (r *draft) save() error {
+	if !r.changed {
+		return nil
+	}
+	if r.repriced {
+		if err := r.rollUpSummary(); err != nil {
+			return err
+		}
+	}
+	for _, c := range r.calls {
+		if err := r.saveCall(c); err != nil {
+			return err
+		}
+	}
+	if err := r.recount(); err != nil {
+		return err
+	}
+	if r.summaryChanged {
+		r.row.SummaryRevision = r.row.Revision
+	}
+	if r.stored != nil {
+		r.delta.Run(r.stored, rollup.Remove)
+		r.noteMove(r.stored.StartedAt, r.row.StartedAt)
+	}
+	if r.shrunk {
+		r.row.ShrunkRevision = r.row.Revision
+	}
+	r.delta.Run(&r.row, rollup.Add)
+	return r.q.SaveRun(r.ctx, &r.row)
+}
+
+func (r *draft) saveCall(c *call) error {
+	before, now := c.before.counted(), c.counted()
+	if now != before {
+		if before != nil {
+			r.delta.Call(&before.LLMCall, rollup.Remove)
+			r.replaced = true
+		}
+		if now != nil {
+			r.delta.Call(&now.LLMCall, rollup.Add)
+		}
+		if before != nil && now != nil {
+			r.noteMove(before.StartedAt, now.StartedAt)
+		}
+	}
+	switch {
+	case c.records == c.before, now == nil && before == nil:
+		return nil
+	case now == nil:
+		r.shrunk = true
+		_, err := r.q.DeleteLLMCall(r.ctx, db.DeleteLLMCallParams{RunID: string(before.RunID), AttemptID: string(before.AttemptID)})
+		return err
+	case now != before || c.live != c.before.live:
+		// A call that merely took its place in the summary is no news to a reader of changes.
+		c.revision = r.row.Revision
+	}
+	row, err := c.row()
+	if err != nil {
+		return err
+	}
+	return r.q.SaveLLMCall(r.ctx, row)
+}
+
+// recount brings what follows from the run's rows up to date: it adds the new
+// calls or, if a row was replaced, starts again from all of them.
+func (r *draft) recount() error {
+	tally := report.TallyOfRun(&r.row.Tally)
+	if r.replaced {
+		tally = report.Tally{}
+		if err := r.loadCalls(); err != nil {
+			return err
+		}
+		if err := r.restartOutline(); err != nil {
+			return err
+		}
+	}
+	for _, c := range r.calls {
+		if rec := c.counted(); rec != nil && (r.replaced || c.before.counted() == nil) {
+			one := report.TallyOf(&rec.Call)
+			tally.Add(&one)
+			r.outline(rec.StartedAt, rec.TraceID, rec.SessionID, rec.Agent)
+		}
+	}
+	t := &r.row.Tally
+	t.Calls, t.UncostedCalls, t.IncompleteCalls, t.UnreportedCalls = tally.Calls, tally.Uncosted, tally.Incomplete, tally.Unreported
+	t.NanoUSD, t.InputTokens, t.OutputTokens = known(tally.NanoUSD), known(tally.Input), known(tally.Output)
+	t.ReasoningTokens, t.CacheReadTokens, t.CacheWriteTokens = known(tally.Reasoning), known(tally.CacheRead), known(tally.CacheWrite)
+	return nil
+}
+
+func known(s report.Sum) *int64 {
+	if !s.Known {
+		return nil
+	}
+	return new(s.Value)
+}
+
+// outline describes a run that has no summary by one more of its events. Where
+// events disagree it takes the least name, so their order does not matter.
+func (r *draft) outline(at time.Time, trace spec.ID, session *spec.ID, agent *spec.Label) {
+	if r.hasSummary() {
+		return
+	}
+	row, isFirst := &r.row, r.row.TraceID == ""
+	if isFirst || at.Before(row.StartedAt) {
+		row.StartedAt = at
+	}
+	if isFirst || at.After(row.LatestAt) {
+		row.LatestAt = at
+	}
+	if isFirst || trace < row.TraceID {
+		row.TraceID = trace
+	}
+	row.SessionID, row.Agent = least(row.SessionID, session), least(row.Agent, agent)
+}
+
+// restartOutline describes the run by its tool calls and retries alone.
+func (r *draft) restartOutline() error {
+	if r.hasSummary() {
+		return nil
+	}
+	r.row.TraceID, r.row.SessionID, r.row.Agent = "", nil, nil
+	tools, err := r.toolsOf(&r.row)
+	if err != nil {
+		return err
+	}
+	for _, tool := range tools {
+		r.outline(tool.StartedAt, tool.TraceID, nil, nil)
+	}
+	retries, err := r.retriesOf(&r.row)
+	for _, retry := range retries {
+		r.outline(retry.OccurredAt, retry.TraceID, nil, nil)
+	}
+	return err
+}
+
+func least[S ~string](a, b *S) *S {
+	if a == nil || b != nil && *b < *a {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,184 @@
+package store
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/runtally/runtally/go/event"
+	"github.com/runtally/runtally/spec"
+)
+
+const (
+	// maxWaiting bounds the bytes of input that are read and not yet written.
+	maxWaiting = 4 << 20
+	// maxMerged is how many events are merged at once, and may be waiting.
+	maxMerged = 512
+	// A transaction ends after maxTransaction, so that other writers get a
+	// turn, or once it has waited maxIdle in all for input.
+	maxTransaction = time.Second
+	maxIdle        = 50 * time.Millisecond
+)
+
+// IngestOptions say how a stream of events is read and stored.
+type IngestOptions struct {
+	Options
+	// ReadNewer accepts events of a newer version whose writer allows it.
+	ReadNewer bool
+	// Refused, if set, is told of each bad event, on the caller's goroutine.
+	Refused func(line int, err *event.Error)
+	// Dropped, if set, is told there of the keys that ReadNewer left out of an event.
+	Dropped func(line int, paths []string)
+	// Progress, if set, is told what has been committed so far, on another goroutine.
+	Progress func(Result)
+}
+
+// Ingest validates, migrates, prices and stores the events in r: JSON Lines,
+// pretty-printed values or an array, of any size. Good events are kept whatever
+// happens to the others, and a slow stream is committed as it comes.
+//
+// The result counts what was committed, also when there is an error. Giving
+// Ingest the same input again completes the work.
+func (s *Store) Ingest(ctx context.Context, r io.Reader, opts IngestOptions) (Result, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	in := &inbox{arrivals: make(chan arrival, maxMerged), room: semaphore.NewWeighted(maxWaiting)}
+	var result Result
+	written := make(chan error, 1)
+	go func() {
+		defer cancel()
+		written <- s.drain(ctx, in, &opts, &result)
+	}()
+	seen, readErr := in.fill(ctx, r, &opts)
+	err := <-written
+	result.Add(seen)
+	if err == nil {
+		err = readErr
+	}
+	return result, err
+}
+
+// inbox carries events from the goroutine that reads to the one that writes.
+type inbox struct {
+	arrivals chan arrival
+	room     *semaphore.Weighted
+}
+
+// arrival is an event, and the room in the inbox that it takes.
+type arrival struct {
+	event event.Event
+	size  int64
+}
+
+// fill reads r to its end, and counts the refused and migrated events.
+func (in *inbox) fill(ctx context.Context, r io.Reader, opts *IngestOptions) (seen Result, _ error) {
+	defer close(in.arrivals)
+	var decoding []event.Option
+	if opts.ReadNewer {
+		decoding = append(decoding, event.ReadNewer())
+	}
+	input := &meter{ctx: ctx, r: r}
+	for rec, err := range spec.Events.Scan(input, decoding...) {
+		if err != nil {
+			return seen, err
+		}
+		refusal := rec.Err
+		if refusal == nil {
+			refusal = checkTimes(rec.Event)
+		}
+		if refusal != nil {
+			seen.Refused++
+			if opts.Refused != nil {
+				opts.Refused(rec.Line, refusal)
+			}
+			continue
+		}
+		if len(rec.Dropped) > 0 && opts.Dropped != nil {
+			opts.Dropped(rec.Line, rec.Dropped)
+		}
+		if rec.Migrated {
+			seen.Migrated++
+		}
+		next := arrival{rec.Event, min(input.unclaimed, maxWaiting)}
+		input.unclaimed = 0
+		if next.size > 0 {
+			if err := in.room.Acquire(ctx, next.size); err != nil {
+				return seen, err
+			}
+		}
+		select {
+		case in.arrivals <- next:
+		case <-ctx.Done():
+			return seen, ctx.Err()
+		}
+	}
+	return seen, nil
+}
+
+// meter counts the bytes read, and stops reading when its context ends.
+type meter struct {
+	ctx       context.Context
+	r         io.Reader
+	unclaimed int64
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	if err := m.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := m.r.Read(p)
+	m.unclaimed += int64(n)
+	return n, err
+}
+
+// drain writes what arrives, and adds each commit to total.
+func (s *Store) drain(ctx context.Context, in *inbox, opts *IngestOptions, total *Result) error {
+	for first := range in.arrivals {
+		var result Result
+		if err := s.write(ctx, func(w *writer) error {
+			start, idle := time.Now(), maxIdle
+			for next, more := first, true; more; next, more = in.await(&idle) {
+				if err := w.merge(in.takeWaiting(next), opts.Options, &result); err != nil {
+					return err
+				}
+				if time.Since(start) > maxTransaction || ctx.Err() != nil {
+					break
+				}
+			}
+			return nil
+		}); err != nil {
+			return err
+		}
+		total.Add(result)
+		if opts.Progress != nil {
+			opts.Progress(*total)
+		}
+	}
+	return nil
+}
+
+// takeWaiting returns first and the events that wait behind it.
+func (in *inbox) takeWaiting(first arrival) []event.Event {
+	events, size := make([]event.Event, 1+len(in.arrivals)), first.size
+	events[0] = first.event
+	for i := 1; i < len(events); i++ {
+		next := <-in.arrivals
+		events[i] = next.event
+		size += next.size
+	}
+	in.room.Release(size)
+	return events
+}
+
+// await takes the next arrival if one comes within the budget, which it uses up.
+func (in *inbox) await(budget *time.Duration) (next arrival, ok bool) {
+	start := time.Now()
+	select {
+	case next, ok = <-in.arrivals:
+	case <-time.After(*budget):
+	}
+	*budget -= time.Since(start)
+	return next, ok
+}

@@ -1,0 +1,154 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/runtally/runtally/go/usage/store/internal/db"
+	"github.com/runtally/runtally/go/usage/store/internal/rollup"
+	"github.com/runtally/runtally/spec"
+)
+
+// Removed counts the rows that were taken out.
+type Removed struct {
+	Runs, Calls, Tools, Retries int
+}
+
+// DeleteRun removes a run with its calls, tool calls and retries, and keeps
+// only its id, so that a late event or an import cannot bring it back. Its
+// subagents are runs of their own, and stay. Readers of [Store.Changes] are
+// told, also if the run had already been pruned.
+func (s *Store) DeleteRun(ctx context.Context, id spec.ID) (Removed, error) {
+	return s.delete(ctx, nil, id, (*remover).deleteRun)
+}
+
+// DeleteSession deletes a session's runs, as [Store.DeleteRun] does.
+func (s *Store) DeleteSession(ctx context.Context, id spec.ID) (Removed, error) {
+	return s.delete(ctx, nil, id, (*remover).deleteSession)
+}
+
+// DeleteRunTx is [Store.DeleteRun] within a transaction of the host that the
+// store is attached to. After an error, the host must roll it back.
+func (s *Store) DeleteRunTx(ctx context.Context, tx *sql.Tx, id spec.ID) (Removed, error) {
+	return s.delete(ctx, tx, id, (*remover).deleteRun)
+}
+
+// DeleteSessionTx is [Store.DeleteSession] within a transaction of the host
+// that the store is attached to. After an error, the host must roll it back.
+func (s *Store) DeleteSessionTx(ctx context.Context, tx *sql.Tx, id spec.ID) (Removed, error) {
+	return s.delete(ctx, tx, id, (*remover).deleteSession)
+}
+
+func (s *Store) delete(ctx context.Context, tx *sql.Tx, id spec.ID, target func(*remover, spec.ID) error) (_ Removed, err error) {
+	var counts Removed
+	work := func(w *writer) error { return target(&remover{writer: w, counts: &counts}, id) }
+	if tx == nil {
+		err = s.write(ctx, work)
+	} else {
+		err = writeWithin(ctx, tx, work)
+	}
+	if err != nil {
+		return Removed{}, err
+	}
+	return counts, nil
+}
+
+// Prune removes the runs that ended before a time. Like deleted runs they stay
+// away, but readers of [Store.Changes] are not told, so a fleet keeps them. A
+// run without a summary ends with its latest event.
+//
+// It commits as it goes, whole runs at a time; running it again completes it.
+func (s *Store) Prune(ctx context.Context, before time.Time) (Removed, error) {
+	var done, pending Removed
+	err := s.inSteps(ctx, func(w *writer) (more bool, err error) {
+		runs, err := storedRuns(w.q.RunsEndedBefore(w.ctx, db.RunsEndedBeforeParams{LatestAt: microseconds(before), Limit: pageSize}))
+		if err != nil {
+			return false, err
+		}
+		return len(runs) > 0, (&remover{writer: w, counts: &pending, pruning: true}).remove(runs...)
+	}, func() { done = pending })
+	return done, err
+}
+
+// remover takes whole runs out of the tables and the rollups.
+type remover struct {
+	*writer
+	counts  *Removed
+	pruning bool
+}
+
+func (r *remover) deleteRun(id spec.ID) error {
+	run, err := orNil(r.q.LoadRun(r.ctx, string(id)))
+	if err != nil {
+		return err
+	}
+	if run == nil {
+		return r.deletePruned(string(id))
+	}
+	return r.remove(run)
+}
+
+func (r *remover) deleteSession(id spec.ID) error {
+	pruned, err := r.q.PrunedRunsOfSession(r.ctx, text(id))
+	for i := 0; i < len(pruned) && err == nil; i++ {
+		err = r.deletePruned(pruned[i])
+	}
+	if err != nil {
+		return err
+	}
+	runs, err := r.runsOfSession(id)
+	if err != nil {
+		return err
+	}
+	return r.remove(runs...)
+}
+
+func (r *remover) deletePruned(id string) error {
+	return r.q.DeletePrunedRun(r.ctx, db.DeletePrunedRunParams{RunID: id, Revision: r.nextRevision()})
+}
+
+func (r *remover) remove(runs ...*spec.StoredRun) error {
+	for _, run := range runs {
+		rows, err := r.wholeRun(run)
+		if err != nil {
+			return err
+		}
+		r.delta.Run(run, rollup.Remove)
+		for _, call := range rows.Calls {
+			r.delta.Call(&call.LLMCall, rollup.Remove)
+		}
+		for _, tool := range rows.Tools {
+			r.delta.Tool(&tool.ToolCall, rollup.Remove)
+		}
+		if err := r.deleteRows(run); err != nil {
+			return err
+		}
+		r.removed = true
+		r.counts.Runs++
+		r.counts.Calls += len(rows.Calls)
+		r.counts.Tools += len(rows.Tools)
+		r.counts.Retries += len(rows.Retries)
+	}
+	return nil
+}
+
+func (r *remover) deleteRows(run *spec.StoredRun) error {
+	id := string(run.RunID)
+	for _, deleteAll := range []func(context.Context, string) error{r.q.DeleteCallsOfRun, r.q.DeleteToolCallsOfRun, r.q.DeleteRetriesOfRun} {
+		if err := deleteAll(r.ctx, id); err != nil {
+			return err
+		}
+	}
+	if _, err := r.q.DeleteRun(r.ctx, id); err != nil {
+		return err
+	}
+	marker := db.AddRemovedRunParams{RunID: id, Revision: r.nextRevision()}
+	if r.pruning {
+		marker.Pruned = 1
+		if run.SessionID != nil {
+			marker.SessionID = text(*run.SessionID)
+		}
+	}
+	return r.q.AddRemovedRun(r.ctx, marker)
+}

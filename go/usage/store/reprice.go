@@ -1,0 +1,66 @@
+package store
+
+import (
+	"context"
+
+	"github.com/runtally/runtally/go/usage/price"
+	"github.com/runtally/runtally/spec"
+)
+
+// Repriced counts what [Store.Reprice] did.
+type Repriced struct {
+	// Calls were looked at. Changed ones got a new estimate, and Uncosted ones still have none.
+	Calls, Changed, Uncosted int
+	// From has the price lists of the new estimates.
+	From []spec.PriceSnapshot
+}
+
+// Reprice estimates every stored call afresh, and updates the summaries. A call
+// that prices cannot price keeps the estimate that it has. Progress, if not
+// nil, is told after each commit how many calls are done.
+//
+// It commits as it goes, whole runs at a time; running it again completes it.
+func (s *Store) Reprice(ctx context.Context, prices *price.Table, progress func(done, total int)) (Repriced, error) {
+	total, err := read(ctx, s, func(v *snapshot) (int64, error) { return v.q.CountCalls(v.ctx) })
+	var done, pending Repriced
+	if err != nil {
+		return done, err
+	}
+	page := firstPage()
+	err = s.inSteps(ctx, func(w *writer) (more bool, err error) {
+		runs, err := w.nextPage(&page)
+		for i := 0; i < len(runs) && err == nil; i++ {
+			err = w.newDraft(runs[i].RunID, runs[i], prices).reprice(&pending)
+		}
+		return len(runs) > 0, err
+	}, func() {
+		if done = pending; progress != nil {
+			progress(done.Calls, max(done.Calls, int(total)))
+		}
+	})
+	return done, err
+}
+
+func (r *draft) reprice(counts *Repriced) error {
+	if err := r.loadCalls(); err != nil {
+		return err
+	}
+	for _, c := range r.calls {
+		if r.updateCosts(c, func(held *record) *record {
+			if next := new(*held); r.prices.Reprice(&next.Call) {
+				return next
+			}
+			return held
+		}) {
+			r.touch()
+		}
+		if c.counted() != c.before.counted() {
+			counts.Changed++
+			counts.From = union(counts.From, c.counted().Cost.Pricing)
+		}
+	}
+	err := r.save()
+	counts.Calls += int(r.row.Tally.Calls)
+	counts.Uncosted += int(r.row.Tally.UncostedCalls)
+	return err
+}

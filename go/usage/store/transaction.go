@@ -1,0 +1,219 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/runtally/runtally/go/table"
+	"github.com/runtally/runtally/go/usage/store/internal/db"
+	"github.com/runtally/runtally/go/usage/store/internal/rollup"
+)
+
+// patience is how long another program may keep the database locked.
+const patience = 2 * time.Minute
+
+// writerSettings apply to the writing connection of a store's own file. A full
+// sync keeps a revision from being used twice after a power cut; the cache
+// holds the index pages that a large batch with random ids touches.
+const writerSettings = `PRAGMA synchronous = FULL; PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 134217728`
+
+// session is a connection with its prepared statements.
+type session struct {
+	conn       *sql.Conn
+	statements *table.Statements
+}
+
+func (s *Store) newSession(ctx context.Context) (*session, error) {
+	var conn *sql.Conn
+	err := whileBusy(ctx, func() (err error) {
+		conn, err = s.db.Conn(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &session{conn: conn, statements: table.Prepared(conn)}, nil
+}
+
+func (s *session) close() error {
+	if s == nil {
+		return nil
+	}
+	return errors.Join(s.statements.Close(), s.conn.Close())
+}
+
+func (s *session) exec(ctx context.Context, statement string) error {
+	_, err := s.conn.ExecContext(context.WithoutCancel(ctx), statement)
+	return err
+}
+
+// snapshot is the store as one transaction sees it.
+type snapshot struct {
+	// ctx cannot be cancelled, which spares the driver a goroutine per
+	// statement. Long work looks at its caller's context between steps.
+	ctx      context.Context
+	q        *db.Queries
+	revision int64
+}
+
+func newSnapshot(ctx context.Context, statements db.DBTX) (*snapshot, error) {
+	v := &snapshot{ctx: context.WithoutCancel(ctx), q: db.New(statements)}
+	state, err := v.q.GetState(v.ctx)
+	v.revision = state.Revision
+	return v, err
+}
+
+// transact runs work in one transaction, which begin starts. Work runs once,
+// after the locks are held, so it never meets a busy database.
+func (s *session) transact(ctx context.Context, begin string, work func(*snapshot) error) error {
+	// SQLite has already rolled back after some errors, and then refuses to again.
+	rollBack := func() { _ = s.exec(ctx, "ROLLBACK") }
+	var v *snapshot
+	if err := whileBusy(ctx, func() (err error) {
+		if err = s.exec(ctx, begin); err != nil {
+			return err
+		}
+		if v, err = newSnapshot(ctx, s.statements); err != nil {
+			rollBack()
+		}
+		return err
+	}); err != nil {
+		return err
+	}
+	committed := false
+	defer func() {
+		if !committed {
+			rollBack()
+		}
+	}()
+	if err := work(v); err != nil {
+		return err
+	}
+	err := whileBusy(v.ctx, func() error { return s.exec(ctx, "COMMIT") })
+	committed = err == nil
+	return err
+}
+
+// read gives work one consistent view of the store.
+func read[T any](ctx context.Context, s *Store, work func(*snapshot) (T, error)) (result T, err error) {
+	reading, err := s.newSession(ctx)
+	if err != nil {
+		return result, err
+	}
+	defer func() { err = errors.Join(err, reading.close()) }()
+	err = reading.transact(ctx, "BEGIN", func(v *snapshot) (err error) {
+		result, err = work(v)
+		return err
+	})
+	return result, err
+}
+
+// writer is a transaction that changes the store.
+type writer struct {
+	*snapshot
+	delta rollup.Delta
+	// removed is set once a run is taken out, whose names must leave the rollups.
+	removed bool
+}
+
+// write commits what work does, with its effect on the rollups, or nothing.
+func (s *Store) write(ctx context.Context, work func(*writer) error) (err error) {
+	var writing *session
+	select {
+	case writing = <-s.turn:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	defer func() {
+		// A host may have only this one connection.
+		if s.hosted || err != nil {
+			err, writing = errors.Join(err, writing.close()), nil
+		}
+		s.turn <- writing
+	}()
+	if writing == nil {
+		if writing, err = s.newSession(ctx); err != nil {
+			return err
+		}
+		if !s.hosted {
+			if err := whileBusy(ctx, func() error { return writing.exec(ctx, writerSettings) }); err != nil {
+				return err
+			}
+		}
+	}
+	return writing.transact(ctx, "BEGIN IMMEDIATE", func(v *snapshot) error { return v.change(work) })
+}
+
+// writeWithin runs work inside a transaction of the host.
+func writeWithin(ctx context.Context, tx *sql.Tx, work func(*writer) error) (err error) {
+	statements := table.Prepared(tx)
+	defer func() { err = errors.Join(err, statements.Close()) }()
+	// Write first: SQLite waits for the lock only in a transaction that has not read yet.
+	if err := db.New(statements).TakeWriteLock(ctx); err != nil {
+		return err
+	}
+	v, err := newSnapshot(ctx, statements)
+	if err != nil {
+		return err
+	}
+	return v.change(work)
+}
+
+// change runs work, and then stores the rollups and the revision that it leaves.
+func (v *snapshot) change(work func(*writer) error) error {
+	w, before := &writer{snapshot: v}, v.revision
+	if err := work(w); err != nil || v.revision == before {
+		return err
+	}
+	if err := w.saveRollups(); err != nil {
+		return err
+	}
+	return v.q.SetRevision(v.ctx, v.revision)
+}
+
+// inSteps repeats step until there is no more to do. It commits now and then,
+// so that other writers get a turn, and calls committed each time.
+func (s *Store) inSteps(ctx context.Context, step func(*writer) (more bool, err error), committed func()) error {
+	for more := true; more; {
+		if err := s.write(ctx, func(w *writer) (err error) {
+			for start := time.Now(); more && err == nil && time.Since(start) < maxTransaction; {
+				more, err = step(w)
+			}
+			return err
+		}); err != nil {
+			return err
+		}
+		committed()
+	}
+	return nil
+}
+
+func (w *writer) nextRevision() int64 {
+	w.revision++
+	return w.revision
+}
+
+// whileBusy repeats try for as long as another connection holds a lock that it needs.
+func whileBusy(ctx context.Context, try func() error) error {
+	for start := time.Now(); ctx.Err() == nil; time.Sleep(time.Millisecond) {
+		err := try()
+		if !hasCode(err, sqlite3.SQLITE_BUSY) {
+			return err
+		}
+		if time.Since(start) > patience {
+			return fmt.Errorf("another program has kept the database locked for %v: %w", patience, err)
+		}
+	}
+	return ctx.Err()
+}
+
+func hasCode(err error, primary int) bool {
+	cause, ok := errors.AsType[*sqlite.Error](err)
+	return ok && cause.Code()&0xff == primary
+}

@@ -1,0 +1,29 @@
+-- name: AnyRemovedRun :one
+SELECT CAST(EXISTS (SELECT 1 FROM usage_removed_runs) AS BOOLEAN);
+
+-- name: IsRunRemoved :one
+SELECT CAST(EXISTS (SELECT 1 FROM usage_removed_runs WHERE run_id = ?) AS BOOLEAN);
+
+-- name: AddRemovedRun :exec
+INSERT INTO usage_removed_runs (run_id, session_id, pruned, revision) VALUES (?, ?, ?, ?);
+
+-- name: RestoreRun :exec
+DELETE FROM usage_removed_runs WHERE run_id = ?;
+
+-- name: DeletePrunedRun :exec
+UPDATE usage_removed_runs SET pruned = 0, session_id = NULL, revision = ? WHERE run_id = ? AND pruned = 1;
+
+-- name: PrunedRunsOfSession :many
+SELECT run_id FROM usage_removed_runs WHERE session_id = ?;
+
+-- name: DeletedRunsAfter :many
+SELECT run_id, revision FROM usage_removed_runs WHERE pruned = 0 AND revision > ? ORDER BY revision LIMIT ?;
+
+-- name: DeleteCallsOfRun :exec
+DELETE FROM llm_calls WHERE run_id = ?;
+
+-- name: DeleteToolCallsOfRun :exec
+DELETE FROM tool_invocations WHERE run_id = ?;
+
+-- name: DeleteRetriesOfRun :exec
+DELETE FROM model_retries WHERE run_id = ?;
