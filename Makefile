@@ -6,7 +6,7 @@ LINTER   = $(shell go tool -modfile=tools/lint/go.mod -n golangci-lint)
 OUTPUTS := -spec ./spec -schema schema -sql queries
 MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod e2e/go.mod bench/go.mod examples/*/go.mod))
 
-.PHONY: gen check test test-go test-ts lint lint-go lint-ts bench
+.PHONY: gen check test test-go test-ts lint lint-go lint-ts bench prices
 
 gen: ## Generate everything that follows from spec/
 	go run ./cmd/gen $(OUTPUTS)
@@ -34,6 +34,9 @@ lint-ts: ts/node_modules
 
 bench: $(patsubst %/package.json,%/node_modules,$(wildcard bench/package.json)) ## Time runtally beside its peers; RUN=regexp picks rows
 	cd bench && go run . -run '$(RUN)'
+
+prices: ## Rebuild the bundled price table from this release of @pydantic/genai-prices
+	go run ./go/usage/price/internal/bundle -release 0.1.13 -date 2026-10-15 -out go/usage/price/bundled
 
 %/node_modules: %/package-lock.json
 	cd $* && npm ci --no-audit --no-fund

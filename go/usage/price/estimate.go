@@ -3,6 +3,7 @@ package price
 import (
 	"time"
 
+	"github.com/runtally/runtally/go/event"
 	"github.com/runtally/runtally/go/usage/price/internal/pricelist"
 	"github.com/runtally/runtally/spec"
 )
@@ -58,7 +59,7 @@ func (e *estimate) countTokens() bool {
 		if count == nil {
 			continue
 		}
-		if *count < 0 || *count > maxSafeInt {
+		if *count < 0 || *count > event.MaxSafeInt {
 			return false
 		}
 		e.tokens[kind] = *count

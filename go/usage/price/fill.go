@@ -3,12 +3,23 @@ package price
 import (
 	"slices"
 
-	"github.com/runtally/runtally/go/usage/price/internal/pricelist"
+	"github.com/runtally/runtally/go/event"
 	"github.com/runtally/runtally/spec"
 )
 
-// maxSafeInt is the largest number that an event can carry.
-const maxSafeInt = pricelist.MaxNanoUSD
+// Fill prices the calls in an event that have no cost, in place, and returns
+// how many it priced. A cost that is there is never touched.
+func (t *Table) Fill(ev event.Event) int {
+	switch ev := ev.(type) {
+	case *spec.RunUsageSummary:
+		return t.FillSummary(ev)
+	case *spec.LLMCall:
+		if t.FillCall(&ev.Call) {
+			return 1
+		}
+	}
+	return 0
+}
 
 // FillSummary prices the calls in s that have no cost, rolls s up again, and
 // returns how many it priced. It leaves s as it is if the sums would be too
@@ -39,10 +50,10 @@ func (t *Table) FillSummary(s *spec.RunUsageSummary) int {
 }
 
 func sumsFit(s *spec.RunUsageSummary) bool {
-	if s.Cache != nil && s.Cache.SavingsNanoUSD != nil && max(*s.Cache.SavingsNanoUSD, -*s.Cache.SavingsNanoUSD) > maxSafeInt {
+	if s.Cache != nil && s.Cache.SavingsNanoUSD != nil && max(*s.Cache.SavingsNanoUSD, -*s.Cache.SavingsNanoUSD) > event.MaxSafeInt {
 		return false
 	}
-	return s.Cost == nil || s.Cost.NanoUSD <= maxSafeInt
+	return s.Cost == nil || s.Cost.NanoUSD <= event.MaxSafeInt
 }
 
 // FillCall prices a call that has no cost, and reports whether it did. If the

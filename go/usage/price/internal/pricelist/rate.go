@@ -6,10 +6,9 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
-)
 
-// MaxNanoUSD is the largest amount that an event can carry: 2^53-1.
-const MaxNanoUSD = 1<<53 - 1
+	"github.com/runtally/runtally/go/event"
+)
 
 const (
 	fractionDigits = 18
@@ -95,7 +94,7 @@ type Amount struct {
 // Add adds the price of a number of tokens, which must not be negative.
 func (a *Amount) Add(tokens int64, r Rate) {
 	high, nano := bits.Mul64(uint64(tokens), r.nano)
-	if high != 0 || nano > MaxNanoUSD {
+	if high != 0 || nano > event.MaxSafeInt {
 		a.overflow = true
 		return
 	}
@@ -107,14 +106,14 @@ func (a *Amount) Add(tokens int64, r Rate) {
 		nano += whole
 	}
 	a.nano += nano
-	a.overflow = a.overflow || a.nano > MaxNanoUSD
+	a.overflow = a.overflow || a.nano > event.MaxSafeInt
 }
 
 // Round returns the amount in nano-dollars, rounded half up. It reports false
-// if that is above MaxNanoUSD.
+// if that is more than an event can carry.
 func (a Amount) Round() (int64, bool) {
 	if a.fraction >= fractionUnit/2 {
 		a.nano++
 	}
-	return int64(a.nano), !a.overflow && a.nano <= MaxNanoUSD
+	return int64(a.nano), !a.overflow && a.nano <= event.MaxSafeInt
 }
