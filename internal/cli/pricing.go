@@ -130,8 +130,22 @@ func describeSnapshots(snapshots []spec.PriceSnapshot) string {
 
 // describeFilled says how many null costs were filled in, and from which prices.
 func describeFilled(filled int, from []spec.PriceSnapshot) string {
-	if len(from) == 0 {
-		return fmt.Sprintf("Filled %s.", count(filled, "cost"))
+	return fmt.Sprintf("Filled %s%s.", count(filled, "cost"), describeOrigin(from))
+}
+
+func describeOrigin(snapshots []spec.PriceSnapshot) string {
+	if len(snapshots) == 0 {
+		return ""
 	}
-	return fmt.Sprintf("Filled %s from %s.", count(filled, "cost"), describeSnapshots(from))
+	return " from " + describeSnapshots(snapshots)
+}
+
+// addSnapshots appends those of more that list lacks.
+func addSnapshots(list, more []spec.PriceSnapshot) []spec.PriceSnapshot {
+	for _, s := range more {
+		if !slices.ContainsFunc(list, s.Equal) {
+			list = append(list, s)
+		}
+	}
+	return list
 }

@@ -20,10 +20,22 @@ func commands(a *app) []commandGroup {
 	return []commandGroup{
 		{"Record:", []*cobra.Command{
 			newInitCommand(a),
+			newIngestCommand(a),
 		}},
-		{"Report:", []*cobra.Command{}},
-		{"Maintain:", []*cobra.Command{}},
-		{"Check and convert files:", []*cobra.Command{}},
+		{"Report:", []*cobra.Command{
+			newUsageCommand(a),
+		}},
+		{"Maintain:", []*cobra.Command{
+			newRepriceCommand(a),
+			newDeleteCommand(a),
+			newPruneCommand(a),
+			newExportCommand(a),
+		}},
+		{"Check and convert files:", []*cobra.Command{
+			newValidateCommand(a),
+			newMigrateCommand(a),
+			newPriceCommand(a),
+		}},
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 
 // screen describes where output goes.
 type screen struct {
-	terminal bool
+	terminal, regularFile bool
 	// width is in cells, or 0 if lines can be of any length.
 	width  int
 	colour bool
@@ -30,6 +30,9 @@ func screenOf(file *os.File) screen {
 		// Windows' old console prints escape sequences instead of obeying them.
 		capable := runtime.GOOS != "windows" || os.Getenv("WT_SESSION") != ""
 		s.colour = capable && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	}
+	if info, err := file.Stat(); err == nil {
+		s.regularFile = info.Mode().IsRegular()
 	}
 	if columns, err := strconv.Atoi(os.Getenv("COLUMNS")); err == nil && columns > 0 {
 		s.width = columns
@@ -135,6 +138,15 @@ func (a *app) startProgress(label string) *progress {
 		}
 	}()
 	return p
+}
+
+// startProgressBesideOutput is for work that prints as it goes. Unless that is
+// to a file it may reach the terminal, where a progress line would garble it.
+func (a *app) startProgressBesideOutput(label string) *progress {
+	if !a.screen.regularFile {
+		return &progress{stop: func() {}}
+	}
+	return a.startProgress(label)
 }
 
 // set records that done of total are finished. A total of 0 means that it is

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -74,3 +76,38 @@ func orNull[T ~string](s *T) string {
 	}
 	return string(*s)
 }
+
+// safeJSON spells what safe would escape as JSON escapes, which mean the same.
+// An encoder has already done so for the characters below a space.
+func safeJSON(data []byte) []byte {
+	isRaw := func(r rune) bool { return r > ' ' && isUnsafe(r) }
+	if !bytes.ContainsFunc(data, isRaw) {
+		return data
+	}
+	var out []byte
+	for _, r := range string(data) {
+		if isRaw(r) {
+			out = fmt.Appendf(out, `\u%04x`, r)
+		} else {
+			out = utf8.AppendRune(out, r)
+		}
+	}
+	return out
+}
+
+// shortList is a list of distinct names that stays short enough to read.
+type shortList []string
+
+const shortListLength = 10
+
+func (l *shortList) add(name string) {
+	switch {
+	case len(*l) > shortListLength || slices.Contains(*l, name):
+	case len(*l) == shortListLength:
+		*l = append(*l, "and more")
+	default:
+		*l = append(*l, name)
+	}
+}
+
+func (l shortList) String() string { return strings.Join(l, ", ") }

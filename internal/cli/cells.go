@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/runtally/runtally/go/usage/report"
+	"github.com/runtally/runtally/spec"
+)
+
+func word(title, text string, i importance) cell {
+	return cell{title: title, text: text, kind: wordCell, importance: i}
+}
+
+func name(title, text string, i importance) cell {
+	return cell{title: title, text: text, kind: nameCell, importance: i}
+}
+
+func number(title string, n *int64, i importance) cell {
+	if n == nil {
+		return cell{title: title, text: null, kind: numberCell, importance: i}
+	}
+	return cell{title: title, text: grouped(*n), short: abbreviated(*n), kind: numberCell, importance: i}
+}
+
+func milliseconds(title string, ms *int64, i importance) cell {
+	c := number(title+" MS", ms, i)
+	c.short = ""
+	return c
+}
+
+func moment(title string, t *time.Time, zone *time.Location, i importance) cell {
+	if t == nil {
+		return word(title, null, i)
+	}
+	c := word(title, t.In(zone).Format(time.DateTime), i)
+	c.short = t.In(zone).Format("Jan 02 15:04")
+	return c
+}
+
+// tokenCells gives the five counts, and their sum for a narrow screen.
+func tokenCells(t spec.Tokens) []cell {
+	var cells []cell
+	var sum report.Sum
+	for _, part := range []struct {
+		title string
+		count *int64
+	}{
+		{"INPUT", t.InputTokens}, {"OUTPUT", t.OutputTokens}, {"REASONING", t.ReasoningTokens},
+		{"CACHE READ", t.CacheReadTokens}, {"CACHE WRITE", t.CacheWriteTokens},
+	} {
+		c := number(part.title, part.count, medium)
+		c.kind = partCell
+		cells = append(cells, c)
+		if part.count != nil {
+			sum = report.Sum{Value: sum.Value + min(*part.count, report.Overflow-sum.Value), Known: true}
+		}
+	}
+	total := number("TOKENS", nil, high)
+	if sum.Known && sum.Value != report.Overflow {
+		total = number("TOKENS", &sum.Value, high)
+	}
+	total.kind = sumCell
+	return append(cells, total)
+}
+
+func tokensOf(s *report.Sums) spec.Tokens {
+	return spec.Tokens{
+		InputTokens: s.TotalInputTokens, OutputTokens: s.TotalOutputTokens, ReasoningTokens: s.TotalReasoningTokens,
+		CacheReadTokens: s.TotalCacheReadTokens, CacheWriteTokens: s.TotalCacheWriteTokens,
+	}
+}
+
+// costCells gives the cost and its bar.
+func costCells(s *report.Sums) []cell {
+	cells := []cell{{title: "COST USD", text: dollars(s), kind: numberCell}, {kind: barCell, importance: high}}
+	if s.KnownCostUSD != nil {
+		cells[1].share = *s.KnownCostUSD
+	}
+	return cells
+}
+
+// dollars writes a cost, marked if it is only a lower bound.
+func dollars(s *report.Sums) string {
+	switch {
+	case s.KnownCostUSD == nil:
+		return null
+	case s.TotalCostUSD == nil:
+		return fmt.Sprintf("≥ %.6f", *s.KnownCostUSD)
+	}
+	return fmt.Sprintf("%.6f", *s.KnownCostUSD)
+}
+
+func latencyCells(l report.Latency) []cell {
+	if l.SampleCount < report.MinSamples {
+		l.P50MS, l.P95MS = nil, nil
+	}
+	return []cell{milliseconds("P50", l.P50MS, medium), milliseconds("P95", l.P95MS, medium)}
+}

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runtally/runtally/go/usage/report"
+	"github.com/runtally/runtally/go/usage/store"
+	"github.com/runtally/runtally/spec"
+)
+
+func newDeleteCommand(a *app) *cobra.Command {
+	var runs, sessions []string
+	cmd := &cobra.Command{
+		Use:   "delete (--run ID | --session ID)",
+		Short: "Delete a run, or all runs of a session",
+		Long: `Delete whole runs, with their calls, tool calls and retries. A subagent is a run
+of its own. A late event or a new import does not bring a deleted run back,
+unless it comes with --restore.`,
+		Example: `  runtally delete --run run-42
+  runtally delete --session chat-7`,
+		Args:              noArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if (len(runs) == 0) == (len(sessions) == 0) {
+				return usagef("give either --run ID or --session ID")
+			}
+			if err := checkIDs(append(runs, sessions...)...); err != nil {
+				return err
+			}
+			s, err := a.createStore(cmd.Context())
+			if err != nil {
+				return err
+			}
+			defer s.Close()
+			if len(runs) > 0 {
+				return a.deleteEach(cmd.Context(), "run", runs, s.DeleteRun)
+			}
+			return a.deleteEach(cmd.Context(), "session", sessions, s.DeleteSession)
+		},
+	}
+	cmd.Flags().StringArrayVar(&runs, "run", nil, "delete the run with this `ID`; repeatable")
+	cmd.Flags().StringArrayVar(&sessions, "session", nil, "delete the runs of the session with this `ID`; repeatable")
+	_ = cmd.RegisterFlagCompletionFunc("run", a.completeID(runID))         // fails only for an unknown flag
+	_ = cmd.RegisterFlagCompletionFunc("session", a.completeID(sessionID)) // likewise
+	return cmd
+}
+
+func (a *app) deleteEach(ctx context.Context, kind string, ids []string, remove func(context.Context, spec.ID) (store.Removed, error)) (result error) {
+	for _, id := range ids {
+		removed, err := remove(ctx, spec.ID(id))
+		if err != nil {
+			return err
+		}
+		if removed.Runs == 0 {
+			a.notef("runtally: there is no %s %s; 'runtally runs' lists what there is", kind, id)
+			result = errReported
+			continue
+		}
+		a.printRemoved("Deleted", removed)
+	}
+	return result
+}
+
+func (a *app) printRemoved(verb string, r store.Removed) {
+	a.printf("%s %s, with %s, %s and %s.", verb, count(r.Runs, "run"), count(r.Calls, "call"), count(r.Tools, "tool call"), count(r.Retries, "retry"))
+}
+
+func newPruneCommand(a *app) *cobra.Command {
+	var before, zoneName string
+	cmd := &cobra.Command{
+		Use:   "prune --before TIME",
+		Short: "Delete the runs that ended before a time",
+		Long: `Delete the runs that ended before a time, with their calls, tool calls and
+retries. A run without a summary ends with its latest event. A new import does
+not bring them back, unless it comes with --restore.
+
+A time is a number of hours or days back (24h, 90d), a date (2026-12-31) or an
+RFC 3339 time.`,
+		Example: `  runtally prune --before 90d
+  runtally prune --before 2026-01-01`,
+		Args:              noArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			zone, err := parseZone(zoneName)
+			if err != nil {
+				return err
+			}
+			limit, err := report.ParseTime(before, time.Now(), zone)
+			if err != nil {
+				return usagef("--before: %w", err)
+			}
+			s, err := a.createStore(cmd.Context())
+			if err != nil {
+				return err
+			}
+			defer s.Close()
+			p := a.startProgress("Pruning")
+			removed, err := s.Prune(cmd.Context(), limit)
+			p.stop()
+			if err == nil || removed.Runs > 0 {
+				a.printRemoved("Pruned", removed)
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&before, "before", "", "delete the runs that ended before `TIME`")
+	_ = cmd.MarkFlagRequired("before") // fails only for an unknown flag
+	suggest(cmd, "before", "30d", "90d", "365d")
+	addZoneFlag(cmd, &zoneName)
+	return cmd
+}

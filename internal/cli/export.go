@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runtally/runtally/go/usage/store"
+)
+
+const formatJSONL = "jsonl"
+
+func newExportCommand(a *app) *cobra.Command {
+	format, after := formatJSONL, ""
+	cmd := &cobra.Command{
+		Use:   "export",
+		Short: "Write the stored events out",
+		Long: `Write the stored events as JSON Lines, from which ingest makes an equal store.
+The last line on stderr gives a cursor: with --after, the next export holds only
+what has been added or changed since.`,
+		Example: `  runtally export > backup.jsonl
+  runtally export --after "$cursor" >> backup.jsonl`,
+		Args:              noArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			var cursor store.Cursor
+			if after != "" {
+				if cursor, err = store.ParseCursor(after); err != nil {
+					return usagef("--after: %w", err)
+				}
+			}
+			s, err := a.openStore(cmd.Context())
+			if err != nil {
+				return err
+			}
+			defer s.Close()
+			return a.exportLines(cmd.Context(), s, cursor)
+		},
+	}
+	addChoiceFlag(cmd, &format, "format", "export as", formatJSONL)
+	cmd.Flags().StringVar(&after, "after", "", "leave out what the export that printed `CURSOR` held")
+	suggest(cmd, "after")
+	return cmd
+}
+
+func (a *app) exportLines(ctx context.Context, s *store.Store, after store.Cursor) error {
+	p := a.startProgressBesideOutput("Exporting")
+	next, events, err := s.Export(ctx, a.stdout, after)
+	p.stop()
+	if errors.Is(err, store.ErrCursor) {
+		return usagef("--after: %w", err)
+	}
+	if err != nil {
+		return err
+	}
+	a.notef("Exported %s.", count(events, "event"))
+	a.notef("cursor: %s", next)
+	return nil
+}

@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runtally/runtally/go/usage/report"
+	"github.com/runtally/runtally/go/usage/store"
+	"github.com/runtally/runtally/spec"
+)
+
+// checkIDs refuses what cannot be the id of any run or session.
+func checkIDs(ids ...string) error {
+	for _, id := range ids {
+		if string(spec.CleanID(id)) != id {
+			return usagef("%.140q is not an id, which is 1 to 128 letters, digits and ._:-", id)
+		}
+	}
+	return nil
+}
+
+func runID(r *report.RunRow) *spec.ID { return &r.RunID }
+
+func sessionID(r *report.RunRow) *spec.ID { return r.SessionID }
+
+// completeID offers the ids in the latest runs.
+func (a *app) completeID(idOf func(*report.RunRow) *spec.ID) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, prefix string) (ids []string, _ cobra.ShellCompDirective) {
+		const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+		s, err := a.openStore(cmd.Context())
+		if err != nil {
+			return nil, directive
+		}
+		defer s.Close()
+		rows, _ := s.Runs(cmd.Context(), store.RunQuery{Order: store.Newest, Limit: 200}) // on failure, offer nothing
+		for i := range rows {
+			if id := idOf(&rows[i]); id != nil && strings.HasPrefix(string(*id), prefix) && !slices.Contains(ids, string(*id)) {
+				ids = append(ids, string(*id))
+			}
+		}
+		return ids, directive
+	}
+}
