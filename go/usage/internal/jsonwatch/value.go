@@ -1,0 +1,118 @@
+package jsonwatch
+
+import (
+	"bytes"
+	"encoding/json"
+	"math"
+	"strconv"
+)
+
+// MaxCount is the largest whole number that every JSON reader keeps exact.
+const MaxCount = 1<<53 - 1
+
+// Kind is the sort of a JSON value.
+type Kind uint8
+
+// The kinds. A Literal is a number, true, false or null.
+const (
+	Literal Kind = iota
+	String
+	Object
+	Array
+)
+
+// A Value is valid only during the call that receives it.
+type Value struct {
+	Kind Kind
+	// Filled is true for a string, object or array with something in it.
+	Filled bool
+	text   *token
+}
+
+// True reports whether v is the literal true.
+func (v Value) True() bool { return v.Kind == Literal && string(v.text.bytes) == "true" }
+
+// Text returns a string's content. It is empty for any other kind, and for a
+// string too long to have been kept.
+func (v Value) Text() string {
+	if v.Kind != String {
+		return ""
+	}
+	return v.text.intern(v.text.unescaped())
+}
+
+// Count returns v if it is a whole number from 0 to MaxCount.
+func (v Value) Count() (int64, bool) {
+	if v.Kind != Literal || v.text.overflowed {
+		return 0, false
+	}
+	var n int64
+	for _, c := range v.text.bytes {
+		if c < '0' || c > '9' {
+			return floatCount(v.text.bytes)
+		}
+		if n = n*10 + int64(c-'0'); n > MaxCount {
+			return 0, false
+		}
+	}
+	return n, true
+}
+
+// floatCount reads a whole number spelled like 12.0 or 1e3.
+func floatCount(literal []byte) (int64, bool) {
+	if literal[0] > '9' || !json.Valid(literal) {
+		return 0, false
+	}
+	f, err := strconv.ParseFloat(string(literal), 64)
+	if err != nil || f < 0 || f > MaxCount || f != math.Trunc(f) {
+		return 0, false
+	}
+	return int64(f), true
+}
+
+// maxToken bounds what is kept of one key, string or literal.
+const maxToken = 4096
+
+// A token collects a key, string or literal that may arrive in pieces.
+type token struct {
+	bytes      []byte
+	overflowed bool
+
+	// A stream repeats a few names in every event; each is allocated once.
+	recent [8]string
+	oldest int
+}
+
+func (t *token) reset() { t.bytes, t.overflowed = t.bytes[:0], false }
+
+func (t *token) add(p []byte) {
+	if t.overflowed = t.overflowed || len(t.bytes)+len(p) > maxToken; !t.overflowed {
+		t.bytes = append(t.bytes, p...)
+	}
+}
+
+func (t *token) unescaped() []byte {
+	if t.overflowed {
+		return nil
+	}
+	if bytes.IndexByte(t.bytes, '\\') < 0 {
+		return t.bytes
+	}
+	var s string
+	if json.Unmarshal([]byte(`"`+string(t.bytes)+`"`), &s) != nil {
+		return nil
+	}
+	return []byte(s)
+}
+
+func (t *token) intern(b []byte) string {
+	for i := range t.recent {
+		if t.recent[i] == string(b) {
+			return t.recent[i]
+		}
+	}
+	s := string(b)
+	t.recent[t.oldest] = s
+	t.oldest = (t.oldest + 1) % len(t.recent)
+	return s
+}

@@ -1,0 +1,152 @@
+package provider
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/runtally/runtally/go/usage/internal/jsonwatch"
+)
+
+var anthropicFields = fieldNames{
+	prompt:       {"input_tokens"},
+	completion:   {"output_tokens"},
+	reasoning:    {"output_tokens_details.thinking_tokens"},
+	cacheRead:    {"cache_read_input_tokens"},
+	cacheWrite:   {"cache_creation_input_tokens"},
+	cacheWrite5m: {"cache_creation.ephemeral_5m_input_tokens"},
+	cacheWrite1h: {"cache_creation.ephemeral_1h_input_tokens"},
+}
+
+var anthropicFormat = sync.OnceValue(func() *format {
+	p := paths{
+		"type":                       setKind,
+		"error":                      noteError,
+		"model":                      setTopModel,
+		"usage.service_tier":         setTopTier,
+		"usage.speed":                func(m *message, v value) { m.top.fast = v.Text() == "fast" },
+		"message.model":              setInnerModel,
+		"message.usage.service_tier": setInnerTier,
+		"message.usage.speed":        func(m *message, v value) { m.inner.fast = v.Text() == "fast" },
+		"content_block.type":         setItemKind,
+		"content_block.text":         noteOutput,
+		"content_block.to.model":     setInnerModel,
+		"delta.type":                 setItemKind,
+		"delta.text":                 noteOutput,
+		"delta.stop_reason":          noteFinish,
+	}
+	anthropicFields.watch(p, "usage", topCounts)
+	anthropicFields.watch(p, "message.usage", innerCounts)
+	for _, list := range []string{"usage.iterations", "message.usage.iterations"} {
+		p[list] = func(m *message, v value) { m.iterations.listed = v.Kind == jsonwatch.Array }
+		p[list+"[].type"] = setItemKind
+		anthropicFields.watch(p, list+"[]", itemCounts)
+		p[list+"[]"] = func(m *message, _ value) {
+			m.iterations.add(m.item.kind, &m.item.counts)
+			m.item.kind, m.item.counts = "", counts{}
+		}
+	}
+	return &format{jsonwatch.Compile(p), applyAnthropic, splitAnthropic, []byte(`{"usage":`)}
+})
+
+func applyAnthropic(r *reading, m *message) {
+	if m.failed || m.kind == "error" {
+		r.progress = Failed
+	}
+	if m.iterations.listed {
+		r.iterations = m.iterations
+	}
+	if !r.streamed {
+		r.report = m.top
+		return
+	}
+	switch m.kind {
+	case "message_start":
+		r.name(&m.inner)
+		r.counts = m.inner.counts
+		r.counts[completion], r.counts[reasoning] = count{}, count{} // placeholders
+	case "content_block_start":
+		if m.item.kind == "fallback" {
+			r.name(&m.inner)
+		}
+		r.output = r.output || m.output || strings.HasSuffix(m.item.kind, "tool_use")
+	case "content_block_delta":
+		r.output = r.output || m.output && m.item.kind == "text_delta"
+	case "message_delta", "error":
+		r.name(&report{tier: m.top.tier, fast: m.top.fast})
+		overwriteCounts(r, m)
+		if m.finished {
+			r.reach(Answered)
+		}
+	case "message_stop":
+		r.reach(Done)
+	}
+}
+
+// overwriteCounts applies a delta, which replaces only the counts it reports.
+func overwriteCounts(r *reading, m *message) {
+	delta := &m.top.counts
+	// Some gateways close with every count at zero. Real zeros throughout come
+	// only with iterations, when the turn stopped after a compaction.
+	if delta[prompt].reported && !delta.anyPositive() && r.counts.anyPositive() && !m.iterations.listed {
+		return
+	}
+	for f, c := range delta {
+		if c.reported {
+			r.counts[f] = c
+		}
+	}
+}
+
+// splitAnthropic: cache counts lie beside the input, and thinking inside the output.
+func splitAnthropic(r *reading) (t tally) {
+	c, extra := &r.counts, &r.iterations.compaction
+	t.input = c[prompt].plus(extra[prompt])
+	t.cacheRead = c[cacheRead].plus(extra[cacheRead])
+	t.cacheWrite = anthropicWrites(c).plus(extra[cacheWrite])
+	t.cacheWrite1h = c[cacheWrite1h]
+	if r.iterations.compacted {
+		t.cacheWrite1h = r.iterations.writes1h
+	}
+	t.reasoning = c[reasoning]
+	t.output = t.without(c[completion].plus(extra[completion]), t.reasoning)
+	return t
+}
+
+func anthropicWrites(c *counts) count {
+	if c[cacheWrite].reported {
+		return c[cacheWrite]
+	}
+	return c[cacheWrite5m].plus(c[cacheWrite1h])
+}
+
+// iterations sums the steps that a server took within one response.
+type iterations struct {
+	listed, compacted           bool
+	advised, messaged, fellBack bool
+
+	compaction counts // billed, but left out of the top-level counts
+	writes1h   count
+}
+
+func (it *iterations) add(kind string, c *counts) {
+	switch kind {
+	case "compaction":
+		it.compacted = true
+		c[cacheWrite] = anthropicWrites(c)
+		for f := range c {
+			it.compaction[f] = it.compaction[f].plus(c[f])
+		}
+		it.writes1h = it.writes1h.plus(c[cacheWrite1h])
+	case "message":
+		it.messaged = true
+		it.writes1h = it.writes1h.plus(c[cacheWrite1h])
+	case "advisor_message":
+		it.advised = true
+	case "fallback_message":
+		it.fellBack = true
+	}
+}
+
+// ranElsewhere reports whether another model did work that the counts leave
+// out: an advisor, or the model that declined before a fallback answered.
+func (it *iterations) ranElsewhere() bool { return it.advised || it.messaged && it.fellBack }

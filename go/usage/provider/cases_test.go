@@ -1,0 +1,122 @@
+package provider_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/runtally/runtally/go/usage/provider"
+	"github.com/runtally/runtally/internal/testenv"
+)
+
+type responseCase struct {
+	File   string
+	API    provider.API
+	Expect provider.Usage
+	body   []byte
+}
+
+func loadCases(t testing.TB, dir string) (cases []responseCase) {
+	t.Helper()
+	index, err := os.ReadFile(filepath.Join(dir, "expected.jsonl"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range bytes.Lines(index) {
+		var c responseCase
+		if err := json.Unmarshal(line, &c); err != nil {
+			t.Fatal(err)
+		}
+		if c.body, err = os.ReadFile(filepath.Join(dir, c.File)); err != nil {
+			t.Fatal(err)
+		}
+		cases = append(cases, c)
+	}
+	if len(cases) == 0 {
+		t.Fatalf("no cases in %s", dir)
+	}
+	return cases
+}
+
+func TestSampleResponses(t *testing.T) {
+	runCases(t, "testdata", "anthropic-advisor.json", "anthropic-error-after-200.sse", "anthropic-fallback-model.sse", "responses-cut.sse")
+}
+
+func TestRecordedResponses(t *testing.T) {
+	runCases(t, testenv.Shared(t, "cases", "providers-recorded"),
+		"anthropic-anthropic-02.json", "anthropic-anthropic-08.sse", "chat-groq-03.sse", "responses-openai-04.sse")
+}
+
+// runCases takes the names of the cases whose counts are a lower bound: those
+// with work on another model, an error or a cut.
+func runCases(t *testing.T, dir string, partial ...string) {
+	for _, c := range loadCases(t, dir) {
+		for _, name := range partial {
+			c.Expect.TokensPartial = c.Expect.TokensPartial || name == c.File
+		}
+		lf := strings.ReplaceAll(strings.TrimPrefix(string(c.body), "\uFEFF"), "\r\n", "\n")
+		for form, body := range map[string]string{
+			"as sent": string(c.body),
+			"BOM":     "\uFEFF\n" + lf,
+			"CRLF":    strings.ReplaceAll(lf, "\n", "\r\n"),
+			"CR":      strings.ReplaceAll(lf, "\n", "\r"),
+			"trimmed": strings.TrimSpace(lf),
+		} {
+			for _, r := range []io.Reader{strings.NewReader(body), iotest.OneByteReader(strings.NewReader(body))} {
+				got, err := provider.Normalize(c.API, r)
+				got.ServiceTier = nil // the cases do not give it
+				if err != nil || !reflect.DeepEqual(got, c.Expect) {
+					t.Errorf("%s, %s, from a %T: error %v\n got %s\nwant %s", c.File, form, r, err, show(got), show(c.Expect))
+				}
+			}
+		}
+	}
+}
+
+func show(u provider.Usage) string {
+	text, _ := json.Marshal(u)
+	return string(text)
+}
+
+// A response cut anywhere is either flagged, or has the full counts, or none.
+func TestNoCutPassesForComplete(t *testing.T) {
+	for _, c := range loadCases(t, "testdata") {
+		for size := range len(c.body) {
+			got, _ := provider.Normalize(c.API, bytes.NewReader(c.body[:size]))
+			if !got.TokensPartial && got.InputTokens != nil && !reflect.DeepEqual(got.Tokens, c.Expect.Tokens) {
+				t.Fatalf("%s cut at %d: %s", c.File, size, show(got))
+			}
+		}
+	}
+}
+
+func FuzzMeter(f *testing.F) {
+	for _, c := range loadCases(f, "testdata") {
+		f.Add(c.body, uint8(len(c.body)))
+	}
+	f.Fuzz(func(t *testing.T, body []byte, step uint8) {
+		for _, api := range provider.APIs() {
+			whole, _ := provider.Normalize(api, bytes.NewReader(body))
+			m, _ := provider.NewMeter(api)
+			for rest := body; len(rest) > 0; {
+				n, _ := m.Write(rest[:min(len(rest), int(step)+1)])
+				rest = rest[n:]
+			}
+			_ = m.Close()
+			if got := m.Usage(); !reflect.DeepEqual(got, whole) {
+				t.Errorf("%s in pieces: %s\nwhole: %s", api, show(got), show(whole))
+			}
+			for _, n := range []*int64{whole.InputTokens, whole.OutputTokens, whole.ReasoningTokens, whole.CacheReadTokens, whole.CacheWriteTokens} {
+				if n != nil && (*n < 0 || *n >= 1<<53) {
+					t.Errorf("%s: count out of range in %s", api, show(whole))
+				}
+			}
+		}
+	})
+}
