@@ -104,14 +104,16 @@ func (f *format) usage(r *reading) Usage {
 		u.Model = new(spec.CleanModel(r.model))
 	}
 	u.TokensPartial = r.iterations.ranElsewhere()
-	u.ServiceTier = serviceTier(r.tier)
+	u.ServiceTier = Tier(r.tier)
 	if r.fast { // billed above every listed tier, so it must not pass for one
 		u.ServiceTier = new(spec.TierOther)
 	}
 	return u
 }
 
-func serviceTier(name string) *spec.ServiceTier {
+// Tier reads any provider's name for a service tier. It returns nil for a name
+// that does not say which tier served the call, such as "auto".
+func Tier(name string) *spec.ServiceTier {
 	switch strings.ToLower(name) {
 	case "", "auto", "unspecified", "service_tier_unspecified", "traffic_type_unspecified":
 		return nil

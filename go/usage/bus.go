@@ -1,0 +1,301 @@
+package usage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	maxBatch = 1024
+	maxQueue = 1 << 16
+
+	// turnWait is how long a subscriber waits for those added before it.
+	turnWait = 50 * time.Millisecond
+
+	firstBackoff, maxBackoff = 20 * time.Millisecond, 2 * time.Second
+
+	closePatience, losslessClosePatience = 5 * time.Second, 30 * time.Second
+)
+
+// A bus gives each subscriber a queue and a goroutine. Events are numbered as
+// they are published; a queue's position is the last one it has dealt with.
+type bus struct {
+	queues  []*queue
+	onError func(*SubscriberError)
+	closing sync.Once
+
+	mu        sync.Mutex // guards what follows, and the queues' state
+	published int64
+	closed    bool
+	moved     chan struct{} // closed when any queue makes progress; nil if nobody waits
+}
+
+type queue struct {
+	subscriber Subscriber
+	lossless   bool
+	wake       chan struct{}
+	ctx        context.Context
+	stop       context.CancelFunc
+
+	waiting  []Delivery
+	taken    int // events that the goroutine holds
+	position int64
+	movedAt  time.Time
+	behind   bool // later subscribers do not wait for it until it catches up
+
+	dropped  int64
+	cause    error
+	troubled bool // the present spell of failures has been reported
+}
+
+func (b *bus) subscribe(s Subscriber) {
+	if s == nil {
+		return
+	}
+	q := &queue{subscriber: s, wake: make(chan struct{}, 1)}
+	_, q.lossless = s.(LosslessSubscriber)
+	q.ctx, q.stop = context.WithCancel(context.Background())
+	b.queues = append(b.queues, q)
+}
+
+func (b *bus) start() {
+	if b.onError == nil {
+		b.onError = warn
+	}
+	for i, q := range b.queues {
+		go b.serve(q, b.queues[:i])
+	}
+}
+
+// warn logs types alone: the text of an error or a panic could hold anything.
+func warn(e *SubscriberError) {
+	slog.Warn("usage: a subscriber is not receiving events",
+		"subscriber", fmt.Sprintf("%T", e.Subscriber), "cause", *exceptionType(e.Err), "dropped", e.Dropped)
+}
+
+// publish never blocks.
+func (b *bus) publish(d Delivery) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.closed {
+		b.published++
+	}
+	for _, q := range b.queues {
+		switch {
+		case b.closed:
+			b.fail(q, 1, ErrClosed)
+		case len(q.waiting)+q.taken >= maxQueue && !q.lossless:
+			b.fail(q, 1, ErrStalled)
+		default:
+			q.waiting = append(q.waiting, d)
+		}
+		if len(q.waiting) <= 1 { // with more, it has been woken already
+			select {
+			case q.wake <- struct{}{}:
+			default:
+			}
+		}
+	}
+}
+
+// fail counts lost events, and reports the first failure of a spell. b.mu is held.
+func (b *bus) fail(q *queue, lost int, cause error) {
+	q.dropped += int64(lost)
+	q.cause = cause
+	if !q.troubled {
+		q.troubled = true
+		report := &SubscriberError{q.subscriber, q.dropped, cause}
+		go func() { _ = protect(func() error { b.onError(report); return nil }) }()
+	}
+}
+
+func (b *bus) serve(q *queue, earlier []*queue) {
+	var events []Delivery
+	for {
+		select {
+		case <-q.wake:
+		case <-q.ctx.Done():
+			return
+		}
+		b.mu.Lock()
+		events, q.waiting = q.waiting, events[:0]
+		q.taken = len(events)
+		last := b.published
+		b.mu.Unlock()
+
+		b.awaitTurn(earlier, last)
+		failed := false
+		for batch := range slices.Chunk(events, maxBatch) {
+			failed = !b.deliver(q, batch) || failed
+		}
+		if clear(events); cap(events) > maxQueue {
+			events = nil // give back what a backlog took
+		}
+
+		b.mu.Lock()
+		q.position = last
+		if last == b.published {
+			q.behind, q.troubled = false, q.troubled && failed
+		}
+		b.announceMove()
+		b.mu.Unlock()
+	}
+}
+
+// awaitTurn lets earlier subscribers have the events first, unless they are slow.
+func (b *bus) awaitTurn(earlier []*queue, last int64) {
+	for _, q := range earlier {
+		ctx, cancel := context.WithTimeout(context.Background(), turnWait)
+		if b.await(ctx, func() bool { return q.position >= last || q.behind }) != nil {
+			b.mu.Lock()
+			q.behind = q.position < last
+			b.mu.Unlock()
+		}
+		cancel()
+	}
+}
+
+// deliver hands over one batch, and reports whether all of it was received.
+func (b *bus) deliver(q *queue, batch []Delivery) bool {
+	for backoff := firstBackoff; q.ctx.Err() == nil; backoff = min(2*backoff, maxBackoff) {
+		err := protect(func() error { return q.subscriber.Receive(q.ctx, batch) })
+		if b.account(q, len(batch), err) {
+			return err == nil
+		}
+		select {
+		case <-time.After(backoff):
+		case <-q.ctx.Done():
+		}
+	}
+	return false
+}
+
+// account notes the result of one Receive, and reports whether the batch is done with.
+func (b *bus) account(q *queue, size int, err error) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if q.ctx.Err() != nil {
+		return true // close has counted it
+	}
+	if err != nil && q.lossless {
+		b.fail(q, 0, err)
+		return false
+	}
+	if partial, ok := err.(*partialFailure); ok { //nolint:errorlint // only our own subscribers return one, unwrapped
+		b.fail(q, partial.events, partial.error)
+	} else if err != nil {
+		b.fail(q, size, err)
+	}
+	q.taken -= size
+	q.movedAt = time.Now()
+	return true
+}
+
+func (b *bus) announceMove() {
+	if b.moved != nil {
+		close(b.moved)
+		b.moved = nil
+	}
+}
+
+// await returns once ready, which runs under b.mu, is true.
+func (b *bus) await(ctx context.Context, ready func() bool) error {
+	for {
+		b.mu.Lock()
+		if ready() {
+			b.mu.Unlock()
+			return nil
+		}
+		if b.moved == nil {
+			b.moved = make(chan struct{})
+		}
+		moved := b.moved
+		b.mu.Unlock()
+		select {
+		case <-moved:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (b *bus) flush(ctx context.Context) error {
+	b.mu.Lock()
+	last := b.published
+	b.mu.Unlock()
+	return b.await(ctx, func() bool {
+		return !slices.ContainsFunc(b.queues, func(q *queue) bool { return q.position < last && q.ctx.Err() == nil })
+	})
+}
+
+func (b *bus) dropped() (n int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, q := range b.queues {
+		n += q.dropped
+	}
+	return n
+}
+
+func (b *bus) close() error {
+	b.closing.Do(func() {
+		b.mu.Lock()
+		b.closed = true
+		b.mu.Unlock()
+		var all sync.WaitGroup
+		for _, q := range b.queues {
+			all.Go(func() { b.drain(q) })
+		}
+		all.Wait()
+	})
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	var losses []error
+	for _, q := range b.queues {
+		if q.dropped > 0 {
+			losses = append(losses, &SubscriberError{q.subscriber, q.dropped, q.cause})
+		}
+	}
+	return errors.Join(losses...)
+}
+
+// drain waits until q is empty or has stopped moving, and then stops it.
+func (b *bus) drain(q *queue) {
+	patience := closePatience
+	if q.lossless {
+		patience = losslessClosePatience
+	}
+	for since := time.Now(); q.ctx.Err() == nil; {
+		ctx, cancel := context.WithDeadline(context.Background(), since.Add(patience))
+		err := b.await(ctx, func() bool { return q.position == b.published })
+		cancel()
+
+		b.mu.Lock()
+		if err != nil && q.movedAt.After(since) {
+			since = q.movedAt
+		} else {
+			b.abandon(q)
+		}
+		b.mu.Unlock()
+	}
+}
+
+// abandon stops q, and counts what it still holds as lost. b.mu is held.
+func (b *bus) abandon(q *queue) {
+	q.stop()
+	if lost := len(q.waiting) + q.taken; lost > 0 {
+		cause := ErrStalled
+		if q.lossless && q.troubled {
+			cause = q.cause
+		}
+		q.troubled = false // this is news, whatever was reported before
+		b.fail(q, lost, cause)
+	}
+	q.waiting = nil
+	b.announceMove()
+}

@@ -1,0 +1,252 @@
+package usage
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/runtally/runtally/go/usage/provider"
+	"github.com/runtally/runtally/spec"
+)
+
+// maxSum is the largest number that an event can hold.
+const maxSum = 1<<53 - 1
+
+// A Call is one request to a model, its retries included. A nil Call does nothing.
+type Call struct {
+	scope scope
+	ctx   context.Context
+	began time.Time
+
+	mu       sync.Mutex
+	event    spec.LLMCall
+	requests *requests // nil unless a Transport has carried the call
+	plan     spec.CachePlan
+	hint     spec.InvalidationReason
+	ending   ending
+	endedAt  time.Time // zero until the call has ended
+
+	// The event points at these, which saves an allocation for each.
+	durationMS, firstOutputMS, retries int64
+	counts                             [7]int64
+}
+
+// StartCall records a call by hand, within the run that ctx carries. Follow it
+// with [Call.Report], and [Call.End] or [Call.Finish].
+//
+// Requests that a [Transport] carries under the returned context belong to
+// this call until one is answered: it reports their usage and retries itself.
+// So a retry loop of the host's own stays one call, and none is counted twice.
+func StartCall(ctx context.Context, providerName, model string) (context.Context, *Call) {
+	run := scopeOf(ctx).run
+	if run == nil {
+		return ctx, nil
+	}
+	c := run.rec.startCall(ctx, run, providerName, model)
+	return context.WithValue(ctx, scopeKey{}, &c.scope), c
+}
+
+// startCall adds a call to run. If there is no run, or its summary has gone
+// out, the call gets a run of its own.
+func (r *Recorder) startCall(ctx context.Context, run *Run, providerName, model string) *Call {
+	c := &Call{ctx: ctx}
+	c.scope.call = c
+	c.event.Provider, c.event.Model = spec.CleanLabel(providerName), spec.CleanModel(model)
+	c.event.RetryCount = &c.retries
+	for owner := run; !owner.add(c); {
+		_, owner = r.Start(ctx, func(lone *Run) {
+			if lone.lone = true; run != nil {
+				lone.summary.Agent = run.summary.Agent
+			}
+		})
+	}
+	return c
+}
+
+// add starts c's clock, unless the run has ended.
+func (r *Run) add(c *Call) bool {
+	if r == nil {
+		return false
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.ended {
+		return false
+	}
+	c.scope.run, c.began = r, time.Now()
+	c.hint, r.hint = r.hint, ""
+	ev, s := &c.event, &r.summary
+	ev.RunID, ev.TraceID, ev.SessionID, ev.Agent = s.RunID, s.TraceID, s.SessionID, s.Agent
+	ev.AttemptID, ev.StartedAt = newID(c.began), c.began.UTC()
+	r.calls = append(r.calls, c)
+	return true
+}
+
+// edit changes the call, unless it has ended.
+func (c *Call) edit(change func()) {
+	if c == nil {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.endedAt.IsZero() {
+		change()
+	}
+}
+
+// Connection says which of the host's accounts or endpoints served the call.
+func (c *Call) Connection(id string) {
+	if id != "" {
+		c.edit(func() { c.event.ConnectionID = new(spec.CleanID(id)) })
+	}
+}
+
+// FirstOutput notes that streamed text or a tool call has begun to arrive.
+// Only the first time counts, so it can be called for every piece.
+func (c *Call) FirstOutput() {
+	c.edit(func() {
+		if c.event.TimeToFirstOutputMS == nil {
+			c.firstOutputMS = time.Since(c.began).Milliseconds()
+			c.event.TimeToFirstOutputMS = &c.firstOutputMS
+		}
+	})
+}
+
+// Report gives the call its usage, in place of any earlier report. The counts
+// must not overlap; package provider derives such counts from a response.
+func (c *Call) Report(u provider.Usage) { c.edit(func() { c.report(u) }) }
+
+// report copies u, leaving out whatever an event cannot hold.
+func (c *Call) report(u provider.Usage) {
+	u.Fill(&c.event.Call)
+	for i, n := range c.countFields() {
+		if *n == nil || **n < 0 || **n > maxSum {
+			*n = nil
+		} else {
+			c.counts[i] = **n
+			*n = &c.counts[i]
+		}
+	}
+	if u.Model != nil {
+		c.event.Model = spec.CleanModel(string(*u.Model))
+	}
+	if u.ServiceTier != nil {
+		c.event.ServiceTier = new(oneOf(*u.ServiceTier, spec.TierStandard, spec.TierBatch, spec.TierFlex, spec.TierPriority, spec.TierOther))
+	}
+}
+
+func (c *Call) countFields() [7]**int64 {
+	ev := &c.event
+	return [...]**int64{
+		&ev.InputTokens, &ev.OutputTokens, &ev.ReasoningTokens, &ev.CacheReadTokens, &ev.CacheWriteTokens,
+		&ev.CacheWrite1hTokens, &ev.ProviderTotalTokens,
+	}
+}
+
+// oneOf returns value if it is allowed, and otherwise the last that is.
+func oneOf[T comparable](value T, allowed ...T) T {
+	if slices.Contains(allowed, value) {
+		return value
+	}
+	return allowed[len(allowed)-1]
+}
+
+// Retry notes that a request failed with err, which may be nil, and will be
+// sent again after delay.
+func (c *Call) Retry(reason spec.RetryReason, delay time.Duration, err error) {
+	reason = oneOf(reason, spec.RetryRateLimit, spec.RetryOverloaded, spec.RetryServerError,
+		spec.RetryTimeout, spec.RetryTransport, spec.RetryAuthRefresh, spec.RetryOther)
+	exception := exceptionType(err)
+	c.edit(func() {
+		if c.requests != nil {
+			c.requests.last = nil // the Transport must not note it again
+		}
+		c.retry(reason, exception, time.Now(), delay)
+	})
+}
+
+func (c *Call) retry(reason spec.RetryReason, exception *spec.ExceptionType, failedAt time.Time, delay time.Duration) {
+	c.retries++
+	c.scope.run.publish(&spec.ModelRetry{
+		RunID: c.event.RunID, TraceID: c.event.TraceID, AttemptID: c.event.AttemptID,
+		OccurredAt: failedAt.UTC(), FailedOrdinal: c.retries, NextOrdinal: c.retries + 1,
+		DelayMS: max(delay.Milliseconds(), 0), Reason: reason, ExceptionType: exception,
+	})
+}
+
+// Finish records the call: completed if err is nil, cancelled if it is
+// [context.Canceled], and otherwise failed. Only the first Finish or End counts.
+func (c *Call) Finish(err error) {
+	if c != nil {
+		c.finish(endingOf(c.ctx, err))
+	}
+}
+
+// End is Finish for deferring, like [Run.End].
+func (c *Call) End(err *error) {
+	if c == nil {
+		return
+	}
+	panicked := recover()
+	c.finish(deferredEnding(c.ctx, err, panicked))
+	if panicked != nil {
+		panic(panicked)
+	}
+}
+
+// finish returns once the call has been published, by this goroutine or another.
+func (c *Call) finish(end ending) {
+	c.mu.Lock()
+	if c.requests != nil && c.requests.reading != nil {
+		body := c.requests.reading
+		c.mu.Unlock()
+		body.end(errClosedEarly)
+		c.mu.Lock()
+	}
+	if c.endedAt.IsZero() {
+		c.publish(end)
+	}
+	c.mu.Unlock()
+	if run := c.scope.run; run.lone {
+		run.finish(completed)
+	}
+}
+
+func (c *Call) publish(end ending) {
+	// One reading of the monotonic clock is cheaper than time.Now.
+	c.ending, c.endedAt = end, c.began.Add(time.Since(c.began))
+	if c.requests != nil {
+		c.concludeRequests()
+	}
+	ev, run := &c.event, c.scope.run
+	c.durationMS = c.endedAt.Sub(c.began).Milliseconds()
+	ev.DurationMS = &c.durationMS
+	ev.TerminalReason, ev.ExceptionType = c.ending.callOutcome(), c.ending.exception
+	ev.Cache = c.diagnoseCache()
+	run.rec.prices.FillCall(&ev.Call)
+	if !run.canSum(&ev.Call) {
+		c.report(provider.Usage{TokensDisagree: true})
+		ev.Cache, ev.Cost = nil, nil
+	}
+	run.publish(ev)
+}
+
+// canSum keeps absurd numbers from a provider from overflowing the run's
+// totals, which would cost the whole summary.
+func (r *Run) canSum(c *spec.Call) bool {
+	size, _ := sumTokens(&c.Tokens)
+	if c.Cost != nil {
+		size += c.Cost.NanoUSD
+	}
+	if c.Cache != nil && c.Cache.SavingsNanoUSD != nil {
+		size += max(*c.Cache.SavingsNanoUSD, -*c.Cache.SavingsNanoUSD)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if size > maxSum-r.spent {
+		return false
+	}
+	r.spent += size
+	return true
+}

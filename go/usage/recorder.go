@@ -1,0 +1,92 @@
+package usage
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/runtally/runtally/go/usage/price"
+)
+
+// A Recorder starts runs and hands their events to its subscribers. A program
+// usually has one, and closes it on the way out.
+type Recorder struct {
+	prices  *price.Table
+	bus     bus
+	failed  failedRequests
+	prompts sessionPrompts
+
+	mu   sync.Mutex
+	open map[*Run]struct{}
+}
+
+// An Option configures a [Recorder].
+type Option func(*Recorder)
+
+// WithPrices estimates each call's cost before any subscriber sees it.
+// Without prices every cost is null.
+func WithPrices(prices *price.Table) Option {
+	return func(r *Recorder) { r.prices = prices }
+}
+
+// WithSubscriber adds a receiver of every event. Subscribers get each event in
+// the order in which they were added; one that falls behind is passed over.
+func WithSubscriber(s Subscriber) Option {
+	return func(r *Recorder) { r.bus.subscribe(s) }
+}
+
+// WithErrorHandler replaces the warning that goes to [log/slog] when a
+// subscriber starts to fail, panic or drop events. It is called once for each
+// such spell, on a goroutine of its own.
+func WithErrorHandler(handle func(*SubscriberError)) Option {
+	return func(r *Recorder) { r.bus.onError = handle }
+}
+
+// NewRecorder returns a Recorder that is ready to start runs.
+func NewRecorder(opts ...Option) *Recorder {
+	r := &Recorder{open: map[*Run]struct{}{}}
+	for _, opt := range opts {
+		opt(r)
+	}
+	r.bus.start()
+	return r
+}
+
+// Flush waits until the subscribers have dealt with every event so far, or
+// until ctx ends.
+func (r *Recorder) Flush(ctx context.Context) error {
+	if r == nil {
+		return nil
+	}
+	return r.bus.flush(ctx)
+}
+
+// Dropped counts the events that a subscriber did not get, or failed on,
+// summed over subscribers.
+func (r *Recorder) Dropped() int64 {
+	if r == nil {
+		return 0
+	}
+	return r.bus.dropped()
+}
+
+// Close ends any open run as cancelled, and flushes. It waits for as long as
+// subscribers make progress, and gives up on one that makes none for 5 seconds,
+// or 30 if it is a [LosslessSubscriber]. The error holds a [*SubscriberError]
+// for each one that ever lost events. Subscribers themselves are not closed.
+func (r *Recorder) Close() error {
+	if r == nil {
+		return nil
+	}
+	r.mu.Lock()
+	open := slices.Collect(maps.Keys(r.open))
+	r.mu.Unlock()
+	// Latest first, so that subagents end before their parents.
+	slices.SortFunc(open, func(a, b *Run) int { return b.began.Compare(a.began) })
+	for _, run := range open {
+		run.finish(interrupted)
+		<-run.done
+	}
+	return r.bus.close()
+}

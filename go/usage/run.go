@@ -1,0 +1,221 @@
+package usage
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/runtally/runtally/go/event"
+	"github.com/runtally/runtally/spec"
+)
+
+// A Run is one invocation of an agent. A nil Run does nothing.
+type Run struct {
+	scope scope
+	rec   *Recorder
+	ctx   context.Context
+	began time.Time
+	done  chan struct{} // closed once the summary is complete
+	lone  bool          // it exists for one call that had no run, and ends with it
+
+	mu      sync.Mutex
+	summary spec.RunUsageSummary
+	calls   []*Call
+	ended   bool
+	spent   int64                   // of maxSum
+	hint    spec.InvalidationReason // for the next call
+	prompt  *sentPrompt             // the latest, if its session does not keep it
+}
+
+// A scope is what a context carries: a run, and perhaps a call within it.
+type scope struct {
+	run  *Run
+	call *Call
+}
+
+type scopeKey struct{}
+
+func scopeOf(ctx context.Context) scope {
+	if s, ok := ctx.Value(scopeKey{}).(*scope); ok {
+		return *s
+	}
+	return scope{}
+}
+
+// A RunOption describes a run. Names and ids that the events cannot hold are
+// repaired by [spec.CleanLabel] and [spec.CleanID]. Empty ones are ignored.
+type RunOption func(*Run)
+
+// Agent names the agent that is running, which reports group by.
+func Agent(name string) RunOption {
+	return func(r *Run) {
+		if name != "" {
+			r.summary.Agent = new(spec.CleanLabel(name))
+		}
+	}
+}
+
+// Session puts the run in a conversation.
+func Session(id string) RunOption {
+	return withID(id, func(r *Run, id spec.ID) { r.summary.SessionID = &id })
+}
+
+// Trace continues an earlier run's trace, as a resumed run does.
+func Trace(id string) RunOption {
+	return withID(id, func(r *Run, id spec.ID) { r.summary.TraceID = id })
+}
+
+// RunID gives the run the host's own id for it, which no other run may have.
+func RunID(id string) RunOption {
+	return withID(id, func(r *Run, id spec.ID) { r.summary.RunID = id })
+}
+
+// Parent makes the run a subagent of one in another process. Pass [Trace] too.
+func Parent(runID string) RunOption {
+	return withID(runID, func(r *Run, id spec.ID) { r.summary.ParentRunID = &id })
+}
+
+func withID(id string, set func(*Run, spec.ID)) RunOption {
+	return func(r *Run) {
+		if id != "" {
+			set(r, spec.CleanID(id))
+		}
+	}
+}
+
+// Start begins a run, and returns a context that carries it. If ctx already
+// carries a run, the new one is its subagent, in the same trace and session.
+// Follow it with [Run.End] or [Run.Finish].
+func (r *Recorder) Start(ctx context.Context, opts ...RunOption) (context.Context, *Run) {
+	if r == nil {
+		return ctx, nil
+	}
+	run := &Run{rec: r, began: time.Now(), done: make(chan struct{})}
+	run.scope.run = run
+	run.ctx = context.WithValue(ctx, scopeKey{}, &run.scope)
+
+	s := &run.summary
+	s.RunID, s.StartedAt = newID(run.began), run.began.UTC()
+	if parent := scopeOf(ctx).run; parent != nil {
+		s.ParentRunID, s.TraceID, s.SessionID = new(parent.summary.RunID), parent.summary.TraceID, parent.summary.SessionID
+	} else {
+		s.TraceID = newID(run.began)
+	}
+	for _, opt := range opts {
+		opt(run)
+	}
+
+	r.mu.Lock()
+	r.open[run] = struct{}{}
+	r.mu.Unlock()
+	return run.ctx, run
+}
+
+// End finishes the run with the error that its function returns, or with its
+// panic, which then goes on. It must be deferred directly:
+//
+//	defer run.End(&err)
+//
+// err may be nil, for a function that returns no error.
+func (r *Run) End(err *error) {
+	if r == nil {
+		return
+	}
+	panicked := recover()
+	r.finish(deferredEnding(r.ctx, err, panicked))
+	<-r.done
+	if panicked != nil {
+		// The process may be about to die, with no Close to come.
+		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+		defer cancel()
+		_ = r.rec.Flush(ctx)
+		panic(panicked)
+	}
+}
+
+// Finish ends the run and returns its summary, which subscribers share and
+// must not be changed. The run is completed if err is nil, cancelled if it is
+// [context.Canceled], out of turns if it is [ErrMaxTurns], and otherwise failed.
+// A call still in flight is recorded as cancelled, with what it has reported.
+//
+// Only the first Finish or End counts. Later ones return the same summary.
+func (r *Run) Finish(err error) *spec.RunUsageSummary {
+	if r == nil {
+		return nil
+	}
+	r.finish(endingOf(r.ctx, err))
+	<-r.done
+	return &r.summary
+}
+
+// Summary returns the run's summary, or nil until the run has ended.
+func (r *Run) Summary() *spec.RunUsageSummary {
+	if r == nil {
+		return nil
+	}
+	select {
+	case <-r.done:
+		return &r.summary
+	default:
+		return nil
+	}
+}
+
+// finish returns at once if another goroutine is already finishing the run.
+func (r *Run) finish(end ending) {
+	r.mu.Lock()
+	first, calls := !r.ended, r.calls
+	r.ended = true
+	r.mu.Unlock()
+	if !first {
+		return
+	}
+
+	s := &r.summary
+	s.Calls = make([]spec.Call, len(calls))
+	for i, c := range calls {
+		c.finish(interrupted)
+		s.Calls[i] = c.event.Call
+	}
+	s.RollUp()
+	now := time.Now()
+	if r.lone && len(calls) == 1 {
+		end, now = calls[0].ending, calls[0].endedAt
+	}
+	s.FinishedAt, s.DurationMS = now.UTC(), now.Sub(r.began).Milliseconds()
+	s.TerminalReason, s.ExceptionType = end.outcome, end.exception
+	r.publish(s)
+
+	r.rec.mu.Lock()
+	delete(r.rec.open, r)
+	r.rec.mu.Unlock()
+	close(r.done)
+}
+
+func (r *Run) publish(ev event.Event) { r.rec.bus.publish(Delivery{ev, r.ctx}) }
+
+// A Stamp ties one of the host's own events or log lines to ours.
+type Stamp struct {
+	RunID   spec.ID `json:"run_id,omitempty"`
+	TraceID spec.ID `json:"trace_id,omitempty"`
+	// AttemptID is the call that the context carries, or else the run's latest.
+	AttemptID spec.ID `json:"attempt_id,omitempty"`
+}
+
+// StampFrom returns the ids of the run that ctx carries. They are empty if it
+// carries none.
+func StampFrom(ctx context.Context) Stamp {
+	s := scopeOf(ctx)
+	if s.run == nil {
+		return Stamp{}
+	}
+	stamp := Stamp{RunID: s.run.summary.RunID, TraceID: s.run.summary.TraceID}
+	s.run.mu.Lock()
+	defer s.run.mu.Unlock()
+	if s.call != nil {
+		stamp.AttemptID = s.call.event.AttemptID
+	} else if n := len(s.run.calls); n > 0 {
+		stamp.AttemptID = s.run.calls[n-1].event.AttemptID
+	}
+	return stamp
+}

@@ -1,0 +1,145 @@
+package usage
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"sync"
+
+	"github.com/runtally/runtally/go/usage/internal/request"
+)
+
+// Transport is an [http.RoundTripper] that records the calls to models which
+// pass through it, in the run that each request's context carries.
+//
+// It knows the Anthropic Messages, OpenAI Chat Completions, OpenAI Responses
+// and Gemini APIs by their paths, on any host. Other requests pass untouched.
+// It reads usage as the caller reads the body, and changes no byte either way.
+// An SDK's retries of a request are one call, with a model_retry for each.
+//
+// The zero value is ready to use.
+type Transport struct {
+	// Base sends the requests. If nil, [http.DefaultTransport] does.
+	Base http.RoundTripper
+	// Provider names who serves the calls, and so decides their prices. If
+	// empty, it follows from a well-known host or path, or else from the API.
+	Provider string
+	// Connection tells apart the host's accounts or endpoints at one provider.
+	Connection string
+	// Recorder, if set, records a call that has no run as a run of its own.
+	Recorder *Recorder
+}
+
+// Client returns a copy of base, which may be nil, that sends its requests
+// through a [Transport]. Give it to a provider's SDK.
+func Client(base *http.Client) *http.Client {
+	var client http.Client
+	if base != nil {
+		client = *base
+	}
+	client.Transport = &Transport{Base: client.Transport}
+	return &client
+}
+
+// carriedKey marks a request that a Transport further out is recording.
+type carriedKey struct{}
+
+// RoundTrip implements [http.RoundTripper].
+func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	ctx, rec := req.Context(), t.Recorder
+	within := scopeOf(ctx)
+	if within.run != nil {
+		rec = within.run.rec
+	}
+	if rec == nil || req.Method != http.MethodPost || req.URL == nil || ctx.Value(carriedKey{}) != nil {
+		return t.base().RoundTrip(req)
+	}
+	route, ok := request.Recognize(req.URL)
+	if !ok {
+		return t.base().RoundTrip(req)
+	}
+	out := req.WithContext(context.WithValue(ctx, carriedKey{}, true))
+	body := copyBody(out)
+	if !route.Carries(body) {
+		return t.base().RoundTrip(out)
+	}
+	route.Provider = cmp.Or(t.Provider, route.Provider)
+
+	sent := describe(req, within.run, route, t.Connection, body)
+	call := t.callFor(ctx, rec, within, sent, body)
+	resp, err := t.base().RoundTrip(out)
+	if err != nil || resp == nil {
+		call.settle(failureOf(ctx, cmp.Or(err, io.ErrUnexpectedEOF)))
+		return resp, err
+	}
+	if resp.Request == out {
+		resp.Request = req
+	}
+	if resp.StatusCode/100 == 2 {
+		watch(ctx, call, route.API, resp)
+	} else {
+		call.settle(refusalOf(resp))
+	}
+	return resp, nil
+}
+
+// CloseIdleConnections passes [http.Client.CloseIdleConnections] on to Base.
+func (t *Transport) CloseIdleConnections() {
+	if base, ok := t.base().(interface{ CloseIdleConnections() }); ok {
+		base.CloseIdleConnections()
+	}
+}
+
+func (t *Transport) base() http.RoundTripper {
+	if t.Base == nil {
+		return http.DefaultTransport
+	}
+	return t.Base
+}
+
+// callFor returns the call that a request belongs to: one started by hand, one
+// that it retries, or a new one.
+func (t *Transport) callFor(ctx context.Context, rec *Recorder, within scope, sent sentRequest, body []byte) *Call {
+	prompt := sync.OnceValue(func() *request.Prompt { return request.Inspect(sent.key.route, body) })
+	go prompt() // while the provider works
+
+	call := within.call
+	if !call.carry(sent, prompt, true) {
+		if call = rec.failed.claim(sent); !call.carry(sent, prompt, false) {
+			call = rec.startCall(ctx, within.run, sent.key.route.Provider, "")
+			call.carry(sent, prompt, false)
+		}
+	}
+	call.Connection(t.Connection)
+	return call
+}
+
+// maxRequestCopy bounds the memory spent on inspecting one request.
+const maxRequestCopy = 64 << 20
+
+// copyBody reads req's body, and replaces it with one that gives the same
+// bytes and the same error. GetBody is no help here: in the official SDKs it
+// can share its position with Body.
+func copyBody(req *http.Request) []byte {
+	if req.Body == nil || req.Body == http.NoBody {
+		return nil
+	}
+	var body bytes.Buffer
+	body.Grow(int(min(max(req.ContentLength, 0), maxRequestCopy)) + bytes.MinRead)
+	n, err := body.ReadFrom(io.LimitReader(req.Body, maxRequestCopy))
+	var rest io.Reader = req.Body
+	if n < maxRequestCopy {
+		rest = failingReader{cmp.Or(err, io.EOF)}
+	}
+	req.Body = struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(body.Bytes()), rest), req.Body}
+	return body.Bytes()
+}
+
+type failingReader struct{ err error }
+
+func (r failingReader) Read([]byte) (int, error) { return 0, r.err }
