@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/runtally/runtally/gen/clickhouse"
 	"github.com/runtally/runtally/gen/golang"
 	"github.com/runtally/runtally/gen/jsonschema"
 	"github.com/runtally/runtally/gen/model"
@@ -17,6 +18,7 @@ import (
 type Config struct {
 	Spec                  string
 	Schema, TS, SQL, Docs string
+	ClickHouse            string
 }
 
 // Generate computes every output in memory. Anything wrong with the spec comes
@@ -42,6 +44,7 @@ func Generate(cfg Config) (*Output, error) {
 			out.add("", files)
 			return nil, err
 		}},
+		{cfg.ClickHouse, func(spec *model.Spec) (map[string][]byte, error) { return clickhouse.Print(spec, cfg.ClickHouse) }},
 	} {
 		if target.dir == "" {
 			continue

@@ -15,6 +15,7 @@ func main() {
 	flag.StringVar(&cfg.Schema, "schema", "", "write JSON Schema here")
 	flag.StringVar(&cfg.TS, "ts", "", "write TypeScript here")
 	flag.StringVar(&cfg.SQL, "sql", "", "write SQL here")
+	flag.StringVar(&cfg.ClickHouse, "clickhouse", "", "write ClickHouse tables here")
 	flag.Parse()
 	out, err := gen.Generate(cfg)
 	if err == nil {

@@ -3,12 +3,10 @@ package sqlite
 import (
 	"errors"
 	"go/format"
-	"go/parser"
 	"go/token"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -106,18 +104,7 @@ func (p *printer) dirPackage() string {
 	if samePath(p.dir, p.config.outDir) {
 		return p.config.Package
 	}
-	entries, _ := os.ReadDir(p.dir) // readSQL has reported any failure
-	for _, entry := range entries {
-		if name := entry.Name(); filepath.Ext(name) == ".go" && name != embedFile && !strings.HasSuffix(name, "_test.go") {
-			if file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(p.dir, name), nil, parser.PackageClauseOnly); err == nil {
-				return file.Name.Name
-			}
-		}
-	}
-	if name := filepath.Base(absolute(p.dir)); token.IsIdentifier(name) && !slices.Contains([]string{"main", "_"}, name) {
-		return name
-	}
-	return "queries"
+	return model.PackageIn(p.dir, "queries")
 }
 
 func absolute(path string) string {
