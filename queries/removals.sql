@@ -1,8 +1,5 @@
--- name: AnyRemovedRun :one
-SELECT CAST(EXISTS (SELECT 1 FROM usage_removed_runs) AS BOOLEAN);
-
--- name: IsRunRemoved :one
-SELECT CAST(EXISTS (SELECT 1 FROM usage_removed_runs WHERE run_id = ?) AS BOOLEAN);
+-- name: RemovedRunsAmong :many
+SELECT run_id FROM usage_removed_runs WHERE run_id IN (SELECT j.value FROM json_each(CAST(sqlc.arg(ids) AS TEXT)) j);
 
 -- name: AddRemovedRun :exec
 INSERT INTO usage_removed_runs (run_id, session_id, pruned, revision) VALUES (?, ?, ?, ?);

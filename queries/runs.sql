@@ -24,5 +24,20 @@ SELECT * FROM runs
 WHERE started_at >= sqlc.arg(started_at) AND (started_at > sqlc.arg(started_at) OR run_id > sqlc.arg(run_id))
 ORDER BY started_at, run_id LIMIT sqlc.arg(limit);
 
+-- name: RunsAmong :many
+SELECT * FROM runs WHERE run_id IN (SELECT j.value FROM json_each(CAST(sqlc.arg(ids) AS TEXT)) j);
+
+-- name: CallsOfRuns :many
+SELECT * FROM llm_calls WHERE run_id IN (SELECT j.value FROM json_each(CAST(sqlc.arg(ids) AS TEXT)) j)
+ORDER BY run_id, attempt_id;
+
+-- name: ToolCallsOfRuns :many
+SELECT * FROM tool_invocations WHERE run_id IN (SELECT j.value FROM json_each(CAST(sqlc.arg(ids) AS TEXT)) j)
+ORDER BY run_id, invocation_id;
+
+-- name: RetriesOfRuns :many
+SELECT * FROM model_retries WHERE run_id IN (SELECT j.value FROM json_each(CAST(sqlc.arg(ids) AS TEXT)) j)
+ORDER BY run_id, attempt_id, failed_ordinal;
+
 -- name: CountCalls :one
 SELECT count(*) FROM llm_calls;

@@ -1,18 +1,15 @@
 package store
 
 import (
-	"bufio"
+	"cmp"
 	"context"
-	"io"
 	"iter"
+	"slices"
 
 	"github.com/runtally/runtally/go/event"
 	"github.com/runtally/runtally/go/usage/store/internal/db"
 	"github.com/runtally/runtally/spec"
 )
-
-// maxPageRows ends a page of changes early, so that long runs do not fill memory.
-const maxPageRows = 4096
 
 // Change is a run as it stands after its latest change.
 type Change struct {
@@ -94,7 +91,7 @@ func (s *Store) changesAfter(v *snapshot, after Cursor) ([]*Change, error) {
 		return nil, err
 	}
 	// One more than a page of each, so that whatever is left over shows.
-	runs, err := v.q.RunsChangedAfter(v.ctx, db.RunsChangedAfterParams{Revision: after.at, Limit: pageSize + 1})
+	runs, err := storedRuns(v.q.RunsChangedAfter(v.ctx, db.RunsChangedAfterParams{Revision: after.at, Limit: pageSize + 1}))
 	if err != nil {
 		return nil, err
 	}
@@ -102,111 +99,28 @@ func (s *Store) changesAfter(v *snapshot, after Cursor) ([]*Change, error) {
 	if err != nil {
 		return nil, err
 	}
+	wholes, err := v.wholes(fitting(runs)...)
+	if err != nil {
+		return nil, err
+	}
 	var page []*Change
-	for rows := 0; len(runs)+len(deleted) > 0 && len(page) < pageSize && rows < maxPageRows; {
-		change := &Change{since: after.since}
-		if len(runs) == 0 || len(deleted) > 0 && deleted[0].Revision < runs[0].Revision {
-			change.RunID, change.Revision, change.Deleted = spec.ID(deleted[0].RunID), deleted[0].Revision, true
-			deleted = deleted[1:]
-		} else {
-			if err := change.load(v, &runs[0]); err != nil {
-				return nil, err
-			}
-			runs = runs[1:]
+	for _, rows := range wholes {
+		run := rows.Run
+		page = append(page, &Change{RunID: run.RunID, Revision: run.Revision, Shrunk: run.ShrunkRevision > after.since, Rows: rows})
+	}
+	for _, run := range deleted {
+		// A deletion must not overtake a run that is left for the next page.
+		if len(wholes) == len(runs) || run.Revision < runs[len(wholes)].Revision {
+			page = append(page, &Change{RunID: spec.ID(run.RunID), Revision: run.Revision, Deleted: true})
 		}
-		change.Cursor = Cursor{store: s.id, since: after.since, at: change.Revision}
-		if len(runs)+len(deleted) == 0 {
+	}
+	slices.SortFunc(page, func(a, b *Change) int { return cmp.Compare(a.Revision, b.Revision) })
+	page = page[:min(len(page), pageSize)]
+	for i, change := range page {
+		change.since, change.Cursor = after.since, Cursor{store: s.id, since: after.since, at: change.Revision}
+		if caughtUp := i+1 == len(runs)+len(deleted); caughtUp {
 			change.Cursor.since = change.Revision
 		}
-		page = append(page, change)
-		rows += len(change.Calls) + len(change.Tools) + len(change.Retries)
 	}
 	return page, nil
-}
-
-func (c *Change) load(v *snapshot, row *db.Run) error {
-	run, err := db.RunFromRow(row)
-	if err != nil {
-		return err
-	}
-	c.RunID, c.Revision, c.Shrunk = run.RunID, run.Revision, c.Fresh(run.ShrunkRevision)
-	c.Rows, err = v.wholeRun(run)
-	return err
-}
-
-// Export writes the events that are fresh after a cursor as JSON Lines, and
-// returns the cursor to go on from, or after itself if there was an error.
-//
-// From the zero cursor it writes the store as it stood at one instant, by the
-// runs' starts, so equal stores give equal bytes; [Store.Ingest] makes an equal
-// store of them. No event stands for a deletion.
-func (s *Store) Export(ctx context.Context, w io.Writer, after Cursor) (next Cursor, events int, err error) {
-	out := exporter{w: bufio.NewWriterSize(w, 64<<10)}
-	if after == (Cursor{}) {
-		next, err = read(ctx, s, func(v *snapshot) (Cursor, error) {
-			return Cursor{store: s.id, since: v.revision, at: v.revision}, out.writeAll(ctx, v)
-		})
-	} else {
-		next, err = out.writeChanges(s.Changes(ctx, after), after)
-	}
-	if err == nil {
-		err = out.w.Flush()
-	}
-	if err != nil {
-		return after, out.events, err
-	}
-	return next, out.events, nil
-}
-
-type exporter struct {
-	w      *bufio.Writer
-	line   []byte
-	events int
-}
-
-func (e *exporter) writeAll(ctx context.Context, v *snapshot) error {
-	for page := firstPage(); ctx.Err() == nil; {
-		runs, err := v.nextPage(&page)
-		if err != nil || len(runs) == 0 {
-			return err
-		}
-		for _, run := range runs {
-			rows, err := v.wholeRun(run)
-			if err != nil {
-				return err
-			}
-			if err := e.write(&Change{Rows: rows}); err != nil {
-				return err
-			}
-		}
-	}
-	return ctx.Err()
-}
-
-func (e *exporter) writeChanges(changes iter.Seq2[*Change, error], cursor Cursor) (Cursor, error) {
-	for change, err := range changes {
-		if err == nil {
-			err = e.write(change)
-		}
-		if err != nil {
-			return cursor, err
-		}
-		cursor = change.Cursor
-	}
-	return cursor, nil
-}
-
-func (e *exporter) write(change *Change) error {
-	events, err := change.Events()
-	for _, ev := range events {
-		if e.line, err = event.Append(e.line[:0], ev); err != nil {
-			return err
-		}
-		e.line = append(e.line, '\n')
-		if _, err := e.w.Write(e.line); err != nil {
-			return err
-		}
-		e.events++
-	}
-	return err
 }

@@ -100,6 +100,11 @@ func (r *draft) loadCalls() error {
 	if err != nil {
 		return err
 	}
+	return r.keepAll(rows)
+}
+
+// keepAll takes in all of the run's stored calls, but for those that it has.
+func (r *draft) keepAll(rows []*spec.StoredCall) error {
 	for _, stored := range rows {
 		if r.byAttempt[stored.AttemptID] == nil {
 			if _, err := r.keep(stored.AttemptID, stored); err != nil {

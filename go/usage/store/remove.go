@@ -109,28 +109,21 @@ func (r *remover) deletePruned(id string) error {
 }
 
 func (r *remover) remove(runs ...*spec.StoredRun) error {
-	for _, run := range runs {
-		rows, err := r.wholeRun(run)
-		if err != nil {
-			return err
-		}
-		r.delta.Run(run, rollup.Remove)
+	return r.eachWhole(runs, func(rows Rows) error {
+		r.delta.Run(rows.Run, rollup.Remove)
 		for _, call := range rows.Calls {
 			r.delta.Call(&call.LLMCall, rollup.Remove)
 		}
 		for _, tool := range rows.Tools {
 			r.delta.Tool(&tool.ToolCall, rollup.Remove)
 		}
-		if err := r.deleteRows(run); err != nil {
-			return err
-		}
 		r.removed = true
 		r.counts.Runs++
 		r.counts.Calls += len(rows.Calls)
 		r.counts.Tools += len(rows.Tools)
 		r.counts.Retries += len(rows.Retries)
-	}
-	return nil
+		return r.deleteRows(rows.Run)
+	})
 }
 
 func (r *remover) deleteRows(run *spec.StoredRun) error {

@@ -28,11 +28,9 @@ func (s *Store) Reprice(ctx context.Context, prices *price.Table, progress func(
 	}
 	page := firstPage()
 	err = s.inSteps(ctx, func(w *writer) (more bool, err error) {
-		runs, err := w.nextPage(&page)
-		for i := 0; i < len(runs) && err == nil; i++ {
-			err = w.newDraft(runs[i].RunID, runs[i], prices).reprice(&pending)
-		}
-		return len(runs) > 0, err
+		return w.visitPage(&page, func(rows Rows) error {
+			return w.newDraft(rows.Run.RunID, rows.Run, prices).reprice(rows.Calls, &pending)
+		})
 	}, func() {
 		if done = pending; progress != nil {
 			progress(done.Calls, max(done.Calls, int(total)))
@@ -41,8 +39,8 @@ func (s *Store) Reprice(ctx context.Context, prices *price.Table, progress func(
 	return done, err
 }
 
-func (r *draft) reprice(counts *Repriced) error {
-	if err := r.loadCalls(); err != nil {
+func (r *draft) reprice(calls []*spec.StoredCall, counts *Repriced) error {
+	if err := r.keepAll(calls); err != nil {
 		return err
 	}
 	for _, c := range r.calls {

@@ -168,10 +168,7 @@ func (v *snapshot) cover(since, until int64) ([]rollup.Span, error) {
 func (v *snapshot) countRows(delta *rollup.Delta, span rollup.Span, by rollup.Dimension) error {
 	if by == rollup.ByTool {
 		rows, err := v.q.ListToolInvocationsByStartedAt(v.ctx, db.ListToolInvocationsByStartedAtParams{Since: span.Since, Until: span.Until})
-		if err != nil {
-			return err
-		}
-		tools, err := fromRows(db.ToolInvocationFromRow, rows)
+		tools, err := fromRows(db.ToolInvocationFromRow, rows, err)
 		for _, tool := range tools {
 			delta.Tool(&tool.ToolCall, rollup.Add)
 		}
@@ -187,10 +184,7 @@ func (v *snapshot) countRows(delta *rollup.Delta, span rollup.Span, by rollup.Di
 		}
 	}
 	rows, err := v.q.ListLLMCallsByStartedAt(v.ctx, db.ListLLMCallsByStartedAtParams{Since: span.Since, Until: span.Until})
-	if err != nil {
-		return err
-	}
-	calls, err := fromRows(db.LLMCallFromRow, rows)
+	calls, err := fromRows(db.LLMCallFromRow, rows, err)
 	for _, call := range calls {
 		delta.Call(&call.LLMCall, rollup.Add)
 	}

@@ -32,17 +32,16 @@ func (s *Store) UsageSummary(ctx context.Context, id spec.ID) (*spec.RunUsageSum
 func (s *Store) UsageSummariesFor(ctx context.Context, session spec.ID) ([]*spec.RunUsageSummary, error) {
 	return read(ctx, s, func(v *snapshot) ([]*spec.RunUsageSummary, error) {
 		runs, err := v.runsOfSession(session)
-		summaries := make([]*spec.RunUsageSummary, 0, len(runs))
-		for _, run := range runs {
-			if run.FinishedAt == nil {
-				continue
-			}
-			calls, err := v.callsOf(run)
-			if err != nil {
-				return nil, err
-			}
-			summaries = append(summaries, run.Summary(calls))
+		if err != nil {
+			return nil, err
 		}
+		summaries := make([]*spec.RunUsageSummary, 0, len(runs))
+		err = v.eachWhole(runs, func(rows Rows) error {
+			if summary := rows.Summary(); summary != nil {
+				summaries = append(summaries, summary)
+			}
+			return nil
+		})
 		return summaries, err
 	})
 }
@@ -66,12 +65,12 @@ func (s *Store) Run(ctx context.Context, id spec.ID) (*Run, error) {
 		if err != nil {
 			return nil, err
 		}
-		rows, err := v.wholeRun(run)
+		rows, err := v.wholes(run)
 		if err != nil {
 			return nil, err
 		}
 		subagents, err := v.subagentsOf(id)
-		return rows.Detail(subagents), err
+		return rows[0].Detail(subagents), err
 	})
 }
 

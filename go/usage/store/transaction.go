@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/runtally/runtally/go/table"
+	"github.com/runtally/runtally/go/usage/store/internal/behind"
 	"github.com/runtally/runtally/go/usage/store/internal/db"
 	"github.com/runtally/runtally/go/usage/store/internal/rollup"
 )
@@ -26,7 +28,7 @@ const writerSettings = `PRAGMA synchronous = FULL; PRAGMA cache_size = -32768; P
 // session is a connection with its prepared statements.
 type session struct {
 	conn       *sql.Conn
-	statements *table.Statements
+	statements *behind.Writer
 }
 
 func (s *Store) newSession(ctx context.Context) (*session, error) {
@@ -38,7 +40,7 @@ func (s *Store) newSession(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &session{conn: conn, statements: table.Prepared(conn)}, nil
+	return &session{conn: conn, statements: behind.New(conn)}, nil
 }
 
 func (s *session) close() error {
@@ -71,7 +73,7 @@ func newSnapshot(ctx context.Context, statements db.DBTX) (*snapshot, error) {
 
 // transact runs work in one transaction, which begin starts. Work runs once,
 // after the locks are held, so it never meets a busy database.
-func (s *session) transact(ctx context.Context, begin string, work func(*snapshot) error) error {
+func (s *session) transact(ctx context.Context, begin string, work func(*snapshot) error) (err error) {
 	// SQLite has already rolled back after some errors, and then refuses to again.
 	rollBack := func() { _ = s.exec(ctx, "ROLLBACK") }
 	var v *snapshot
@@ -89,13 +91,18 @@ func (s *session) transact(ctx context.Context, begin string, work func(*snapsho
 	committed := false
 	defer func() {
 		if !committed {
+			// A write that failed is the cause of whatever went wrong after it.
+			err = cmp.Or(s.statements.Wait(), err)
 			rollBack()
 		}
 	}()
 	if err := work(v); err != nil {
 		return err
 	}
-	err := whileBusy(v.ctx, func() error { return s.exec(ctx, "COMMIT") })
+	if err := s.statements.Wait(); err != nil {
+		return err
+	}
+	err = whileBusy(v.ctx, func() error { return s.exec(ctx, "COMMIT") })
 	committed = err == nil
 	return err
 }

@@ -139,75 +139,81 @@ func runOf(ev event.Event) spec.ID {
 
 // merge brings valid events into their runs, and writes each run once.
 func (w *writer) merge(events []event.Event, opts Options, result *Result) error {
-	anyRemoved, err := w.q.AnyRemovedRun(w.ctx)
+	ids, byRun := groupByRun(events)
+	// Asking about all the runs at once lets new ones be written without a wait.
+	stored, removed, err := w.lookUp(ids)
 	if err != nil {
 		return err
 	}
-	for _, events := range groupByRun(events) {
-		r, err := w.draftFor(runOf(events[0]), anyRemoved, opts)
-		if err != nil {
-			return err
-		}
-		if r == nil {
-			result.Skipped += len(events)
+	for _, id := range ids {
+		if removed[id] && !opts.Restore {
+			result.Skipped += len(byRun[id])
 			continue
 		}
-		for _, ev := range events {
-			changed, err := r.merge(ev)
-			if err != nil {
+		r := w.newDraft(id, stored[id], opts.Prices)
+		if removed[id] {
+			r.shrunk = true // what comes back may be less than what was there
+			if err := w.q.RestoreRun(w.ctx, string(id)); err != nil {
 				return err
 			}
-			if changed {
-				result.Stored++
-			} else {
-				result.Unchanged++
-			}
 		}
-		if err := r.save(); err != nil {
+		if err := r.mergeAll(byRun[id], result); err != nil {
 			return err
-		}
-		for _, c := range r.calls {
-			if rec := c.counted(); rec != nil && rec.filled {
-				result.Filled++
-				result.FilledFrom = union(result.FilledFrom, rec.Cost.Pricing)
-			}
 		}
 	}
 	return nil
 }
 
-// groupByRun keeps the order of each run's events, and of the runs' first events.
-func groupByRun(events []event.Event) [][]event.Event {
-	groups := make([][]event.Event, 0, len(events))
-	places := make(map[spec.ID]int, len(events))
-	for i, ev := range events {
-		if place, seen := places[runOf(ev)]; seen {
-			groups[place] = append(groups[place], ev)
+func (r *draft) mergeAll(events []event.Event, result *Result) error {
+	for _, ev := range events {
+		changed, err := r.merge(ev)
+		if err != nil {
+			return err
+		}
+		if changed {
+			result.Stored++
 		} else {
-			places[runOf(ev)] = len(groups)
-			groups = append(groups, events[i:i+1:i+1])
+			result.Unchanged++
 		}
 	}
-	return groups
+	err := r.save()
+	for _, c := range r.calls {
+		if rec := c.counted(); rec != nil && rec.filled {
+			result.Filled++
+			result.FilledFrom = union(result.FilledFrom, rec.Cost.Pricing)
+		}
+	}
+	return err
 }
 
-// draftFor starts a change to a run. It returns nil for one that must stay removed.
-func (w *writer) draftFor(id spec.ID, anyRemoved bool, opts Options) (*draft, error) {
-	stored, err := orNil(w.q.LoadRun(w.ctx, string(id)))
+// groupByRun lists the runs in the order of their first events.
+func groupByRun(events []event.Event) (ids []spec.ID, byRun map[spec.ID][]event.Event) {
+	byRun = make(map[spec.ID][]event.Event, len(events))
+	for _, ev := range events {
+		id := runOf(ev)
+		earlier := byRun[id]
+		if earlier == nil {
+			ids = append(ids, id)
+		}
+		byRun[id] = append(earlier, ev)
+	}
+	return ids, byRun
+}
+
+// lookUp finds which of the runs are stored, and which were deleted or pruned.
+func (v *snapshot) lookUp(ids []spec.ID) (stored map[spec.ID]*spec.StoredRun, removed map[spec.ID]bool, _ error) {
+	list := idList(ids)
+	runs, err := storedRuns(v.q.RunsAmong(v.ctx, list))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	r := w.newDraft(id, stored, opts.Prices)
-	if stored != nil || !anyRemoved {
-		return r, nil
+	stored, removed = map[spec.ID]*spec.StoredRun{}, map[spec.ID]bool{}
+	for _, run := range runs {
+		stored[run.RunID] = run
 	}
-	removed, err := w.q.IsRunRemoved(w.ctx, string(id))
-	switch {
-	case err != nil || !removed:
-		return r, err
-	case !opts.Restore:
-		return nil, nil
+	gone, err := v.q.RemovedRunsAmong(v.ctx, list)
+	for _, id := range gone {
+		removed[spec.ID(id)] = true
 	}
-	r.shrunk = true // what comes back may be less than what was there
-	return r, w.q.RestoreRun(w.ctx, string(id))
+	return stored, removed, err
 }

@@ -29,17 +29,6 @@ func (q *Queries) AddRemovedRun(ctx context.Context, arg AddRemovedRunParams) er
 	return err
 }
 
-const anyRemovedRun = `-- name: AnyRemovedRun :one
-SELECT CAST(EXISTS (SELECT 1 FROM usage_removed_runs) AS BOOLEAN)
-`
-
-func (q *Queries) AnyRemovedRun(ctx context.Context) (bool, error) {
-	row := q.db.QueryRowContext(ctx, anyRemovedRun)
-	var column_1 bool
-	err := row.Scan(&column_1)
-	return column_1, err
-}
-
 const deleteCallsOfRun = `-- name: DeleteCallsOfRun :exec
 DELETE FROM llm_calls WHERE run_id = ?
 `
@@ -118,23 +107,39 @@ func (q *Queries) DeletedRunsAfter(ctx context.Context, arg DeletedRunsAfterPara
 	return items, nil
 }
 
-const isRunRemoved = `-- name: IsRunRemoved :one
-SELECT CAST(EXISTS (SELECT 1 FROM usage_removed_runs WHERE run_id = ?) AS BOOLEAN)
-`
-
-func (q *Queries) IsRunRemoved(ctx context.Context, runID string) (bool, error) {
-	row := q.db.QueryRowContext(ctx, isRunRemoved, runID)
-	var column_1 bool
-	err := row.Scan(&column_1)
-	return column_1, err
-}
-
 const prunedRunsOfSession = `-- name: PrunedRunsOfSession :many
 SELECT run_id FROM usage_removed_runs WHERE session_id = ?
 `
 
 func (q *Queries) PrunedRunsOfSession(ctx context.Context, sessionID sql.NullString) ([]string, error) {
 	rows, err := q.db.QueryContext(ctx, prunedRunsOfSession, sessionID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var run_id string
+		if err := rows.Scan(&run_id); err != nil {
+			return nil, err
+		}
+		items = append(items, run_id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const removedRunsAmong = `-- name: RemovedRunsAmong :many
+SELECT run_id FROM usage_removed_runs WHERE run_id IN (SELECT j.value FROM json_each(CAST(?1 AS TEXT)) j)
+`
+
+func (q *Queries) RemovedRunsAmong(ctx context.Context, ids string) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, removedRunsAmong, ids)
 	if err != nil {
 		return nil, err
 	}

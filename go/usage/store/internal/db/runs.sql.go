@@ -8,6 +8,72 @@ import (
 	"database/sql"
 )
 
+const callsOfRuns = `-- name: CallsOfRuns :many
+SELECT run_id, trace_id, session_id, agent, attempt_id, provider, model, connection_id, started_at, duration_ms, time_to_first_output_ms, retry_count, terminal_reason, exception_type, input_tokens, output_tokens, reasoning_tokens, cache_read_tokens, cache_write_tokens, cache_write_1h_tokens, provider_total_tokens, tokens_disagree, tokens_partial, service_tier, cache_plan, cache_result, cache_invalidation_reason, cache_savings_nano_usd, cost_nano_usd, cost_estimated, cost_complete, cost_missing_categories, cost_pricing, position, seen_live, live_event, revision FROM llm_calls WHERE run_id IN (SELECT j.value FROM json_each(CAST(?1 AS TEXT)) j)
+ORDER BY run_id, attempt_id
+`
+
+func (q *Queries) CallsOfRuns(ctx context.Context, ids string) ([]LLMCall, error) {
+	rows, err := q.db.QueryContext(ctx, callsOfRuns, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []LLMCall
+	for rows.Next() {
+		var i LLMCall
+		if err := rows.Scan(
+			&i.RunID,
+			&i.TraceID,
+			&i.SessionID,
+			&i.Agent,
+			&i.AttemptID,
+			&i.Provider,
+			&i.Model,
+			&i.ConnectionID,
+			&i.StartedAt,
+			&i.DurationMS,
+			&i.TimeToFirstOutputMS,
+			&i.RetryCount,
+			&i.TerminalReason,
+			&i.ExceptionType,
+			&i.InputTokens,
+			&i.OutputTokens,
+			&i.ReasoningTokens,
+			&i.CacheReadTokens,
+			&i.CacheWriteTokens,
+			&i.CacheWrite1hTokens,
+			&i.ProviderTotalTokens,
+			&i.TokensDisagree,
+			&i.TokensPartial,
+			&i.ServiceTier,
+			&i.CachePlan,
+			&i.CacheResult,
+			&i.CacheInvalidationReason,
+			&i.CacheSavingsNanoUSD,
+			&i.CostNanoUSD,
+			&i.CostEstimated,
+			&i.CostComplete,
+			&i.CostMissingCategories,
+			&i.CostPricing,
+			&i.Position,
+			&i.SeenLive,
+			&i.LiveEvent,
+			&i.Revision,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const countCalls = `-- name: CountCalls :one
 SELECT count(*) FROM llm_calls
 `
@@ -115,6 +181,117 @@ type NewestRunsParams struct {
 // The unary plus keeps SQLite on the index that gives the order.
 func (q *Queries) NewestRuns(ctx context.Context, arg NewestRunsParams) ([]Run, error) {
 	rows, err := q.db.QueryContext(ctx, newestRuns, arg.Since, arg.Until, arg.Limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Run
+	for rows.Next() {
+		var i Run
+		if err := rows.Scan(
+			&i.RunID,
+			&i.TraceID,
+			&i.SessionID,
+			&i.ParentRunID,
+			&i.Agent,
+			&i.StartedAt,
+			&i.ExceptionType,
+			&i.TotalsInputTokens,
+			&i.TotalsOutputTokens,
+			&i.TotalsReasoningTokens,
+			&i.TotalsCacheReadTokens,
+			&i.TotalsCacheWriteTokens,
+			&i.CacheHits,
+			&i.CacheMisses,
+			&i.CacheBypasses,
+			&i.CacheUnknowns,
+			&i.CacheReadTokens,
+			&i.CacheWriteTokens,
+			&i.CacheSavingsNanoUSD,
+			&i.CacheInvalidationReasons,
+			&i.CostNanoUSD,
+			&i.CostEstimated,
+			&i.CostComplete,
+			&i.CostMissingCategories,
+			&i.CostPricing,
+			&i.FinishedAt,
+			&i.DurationMS,
+			&i.TerminalReason,
+			&i.LatestAt,
+			&i.TallyCalls,
+			&i.TallyUncostedCalls,
+			&i.TallyIncompleteCalls,
+			&i.TallyUnreportedCalls,
+			&i.TallyNanoUSD,
+			&i.TallyInputTokens,
+			&i.TallyOutputTokens,
+			&i.TallyReasoningTokens,
+			&i.TallyCacheReadTokens,
+			&i.TallyCacheWriteTokens,
+			&i.TallyToolCalls,
+			&i.TallyRetries,
+			&i.Revision,
+			&i.SummaryRevision,
+			&i.ShrunkRevision,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const retriesOfRuns = `-- name: RetriesOfRuns :many
+SELECT run_id, trace_id, attempt_id, occurred_at, failed_ordinal, next_ordinal, delay_ms, reason, exception_type, revision FROM model_retries WHERE run_id IN (SELECT j.value FROM json_each(CAST(?1 AS TEXT)) j)
+ORDER BY run_id, attempt_id, failed_ordinal
+`
+
+func (q *Queries) RetriesOfRuns(ctx context.Context, ids string) ([]ModelRetry, error) {
+	rows, err := q.db.QueryContext(ctx, retriesOfRuns, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ModelRetry
+	for rows.Next() {
+		var i ModelRetry
+		if err := rows.Scan(
+			&i.RunID,
+			&i.TraceID,
+			&i.AttemptID,
+			&i.OccurredAt,
+			&i.FailedOrdinal,
+			&i.NextOrdinal,
+			&i.DelayMS,
+			&i.Reason,
+			&i.ExceptionType,
+			&i.Revision,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const runsAmong = `-- name: RunsAmong :many
+SELECT run_id, trace_id, session_id, parent_run_id, agent, started_at, exception_type, totals_input_tokens, totals_output_tokens, totals_reasoning_tokens, totals_cache_read_tokens, totals_cache_write_tokens, cache_hits, cache_misses, cache_bypasses, cache_unknowns, cache_read_tokens, cache_write_tokens, cache_savings_nano_usd, cache_invalidation_reasons, cost_nano_usd, cost_estimated, cost_complete, cost_missing_categories, cost_pricing, finished_at, duration_ms, terminal_reason, latest_at, tally_calls, tally_uncosted_calls, tally_incomplete_calls, tally_unreported_calls, tally_nano_usd, tally_input_tokens, tally_output_tokens, tally_reasoning_tokens, tally_cache_read_tokens, tally_cache_write_tokens, tally_tool_calls, tally_retries, revision, summary_revision, shrunk_revision FROM runs WHERE run_id IN (SELECT j.value FROM json_each(CAST(?1 AS TEXT)) j)
+`
+
+func (q *Queries) RunsAmong(ctx context.Context, ids string) ([]Run, error) {
+	rows, err := q.db.QueryContext(ctx, runsAmong, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -473,6 +650,45 @@ func (q *Queries) SubagentsOfRun(ctx context.Context, parentRunID sql.NullString
 			&i.Revision,
 			&i.SummaryRevision,
 			&i.ShrunkRevision,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const toolCallsOfRuns = `-- name: ToolCallsOfRuns :many
+SELECT run_id, trace_id, invocation_id, tool_name, started_at, duration_ms, status, retry_count, exception_type, revision FROM tool_invocations WHERE run_id IN (SELECT j.value FROM json_each(CAST(?1 AS TEXT)) j)
+ORDER BY run_id, invocation_id
+`
+
+func (q *Queries) ToolCallsOfRuns(ctx context.Context, ids string) ([]ToolInvocation, error) {
+	rows, err := q.db.QueryContext(ctx, toolCallsOfRuns, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ToolInvocation
+	for rows.Next() {
+		var i ToolInvocation
+		if err := rows.Scan(
+			&i.RunID,
+			&i.TraceID,
+			&i.InvocationID,
+			&i.ToolName,
+			&i.StartedAt,
+			&i.DurationMS,
+			&i.Status,
+			&i.RetryCount,
+			&i.ExceptionType,
+			&i.Revision,
 		); err != nil {
 			return nil, err
 		}

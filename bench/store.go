@@ -1,0 +1,194 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/runtally/runtally/bench/race"
+	"github.com/runtally/runtally/bench/sample"
+	"github.com/runtally/runtally/go/usage/report"
+	"github.com/runtally/runtally/go/usage/store"
+)
+
+// Reports are timed at their least convenient: in a zone half an hour off UTC,
+// and with both ends of the window in the middle of the data and of a rollup.
+const zoneOffset = 5*3600 + 1800
+
+var (
+	sampleEnd    = time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+	sampleSpan   = 30 * 24 * time.Hour
+	reportWindow = report.Window{
+		Since: sampleEnd.Add(-sampleSpan + 12*time.Hour + 7*time.Minute).In(time.FixedZone("", zoneOffset)),
+		Until: sampleEnd.Add(-12*time.Hour - 7*time.Minute).In(time.FixedZone("", zoneOffset)),
+	}
+)
+
+func init() {
+	for _, via := range []string{"Go", "CLI"} {
+		comparisons = append(comparisons,
+			ingestRace(via, "40,000 summaries of 4 calls, ordered ids", sample.Usage{Runs: 40_000}, 6),
+			ingestRace(via, "40,000 summaries of 4 calls, random ids", sample.Usage{Runs: 40_000, RandomIDs: true}, 4))
+	}
+	comparisons = append(comparisons,
+		ingestRace("Go", "40,000 summaries, random ids and times", sample.Usage{Runs: 40_000, RandomIDs: true, Shuffled: true}, 2),
+		ingestRace("Go", "500 summaries, random ids", sample.Usage{Runs: 500, RandomIDs: true}, 2))
+	for _, by := range []report.By{report.ByAgent, report.ByModel, report.ByTool, report.ByDay, report.BySession} {
+		comparisons = append(comparisons, reportRace(by))
+	}
+	comparisons = append(comparisons,
+		race.Comparison{Feature: "usage by model", Via: "CLI", Input: "1,000,000 calls", Prepare: prepareUsageCommand},
+		readRace("cache report", func(ctx context.Context, s *store.Store) error {
+			_, err := report.Cache(ctx, s, reportWindow)
+			return err
+		}),
+		readRace("50 dearest runs", func(ctx context.Context, s *store.Store) error {
+			_, err := s.Runs(ctx, store.RunQuery{Window: reportWindow, Order: store.Dearest, Limit: 50, Nest: true})
+			return err
+		}),
+		readRace("export", func(ctx context.Context, s *store.Store) error {
+			_, _, err := s.Export(ctx, io.Discard, store.Cursor{})
+			return err
+		}))
+}
+
+func ingestRace(via, input string, usage sample.Usage, target float64) race.Comparison {
+	usage.End, usage.Span = sampleEnd, sampleSpan
+	return race.Comparison{Feature: "ingest", Via: via, Input: input, Rounds: 2, Prepare: func(env *race.Env) ([]race.Contender, error) {
+		dir, err := env.TempDir()
+		if err != nil {
+			return nil, err
+		}
+		events, data := filepath.Join(dir, "events.jsonl"), filepath.Join(dir, "data")
+		file, err := os.Create(events)
+		if err != nil {
+			return nil, err
+		}
+		if err := errors.Join(usage.Write(file), file.Close()); err != nil {
+			return nil, err
+		}
+		emptyData := func() error { return errors.Join(os.RemoveAll(data), os.Mkdir(data, 0o700)) }
+		inProcess := func(ingest func(ctx context.Context, path string, r io.Reader) error) func(int) (race.Cost, error) {
+			return func(n int) (total race.Cost, _ error) {
+				for range n {
+					file, err := os.Open(events)
+					if err = errors.Join(err, emptyData()); err != nil {
+						return total, err
+					}
+					start := time.Now()
+					err = ingest(context.Background(), filepath.Join(data, "db"), file)
+					total.Time += time.Since(start)
+					if err = errors.Join(err, file.Close()); err != nil {
+						return total, err
+					}
+				}
+				return total, nil
+			}
+		}
+		ours := inProcess(ingestInto)
+		if via == "CLI" {
+			binary, err := env.Binary("runtally")
+			if err != nil {
+				return nil, err
+			}
+			ours = race.Command(func() (*exec.Cmd, error) {
+				return exec.Command(binary, "ingest", "--data-dir", data, events), emptyData()
+			})
+		}
+		return []race.Contender{{Name: "runtally", Run: ours}, {Name: baselineName, Target: target, Run: inProcess(baselineIngest)}}, nil
+	}}
+}
+
+func ingestInto(ctx context.Context, path string, r io.Reader) error {
+	s, err := store.Create(ctx, path)
+	if err != nil {
+		return err
+	}
+	result, err := s.Ingest(ctx, r, store.IngestOptions{})
+	if err == nil && (result.Stored == 0 || result.Refused+result.Unchanged > 0) {
+		err = fmt.Errorf("not all events were stored: %+v", result)
+	}
+	return errors.Join(err, s.Close())
+}
+
+// millionCalls returns a data directory with 1,000,000 calls and 250,000 tool
+// calls in the 30 days before sampleEnd. It is made once for the whole run.
+func millionCalls(env *race.Env) (dir string, err error) {
+	dir = filepath.Join(env.Scratch, "million")
+	if err := os.Mkdir(dir, 0o700); errors.Is(err, fs.ErrExist) {
+		return dir, nil
+	}
+	r, w := io.Pipe()
+	defer r.Close()
+	go func() {
+		w.CloseWithError(sample.Usage{Runs: 1_000_000 / sample.CallsPerRun, End: sampleEnd, Span: sampleSpan, Tools: true}.Write(w))
+	}()
+	return dir, ingestInto(context.Background(), filepath.Join(dir, "runtally.sqlite"), r)
+}
+
+func openMillionCalls(env *race.Env) (*store.Store, error) {
+	dir, err := millionCalls(env)
+	if err != nil {
+		return nil, err
+	}
+	s, err := store.Open(context.Background(), filepath.Join(dir, "runtally.sqlite"))
+	if err == nil {
+		env.Cleanup(func() { _ = s.Close() })
+	}
+	return s, err
+}
+
+func reportRace(by report.By) race.Comparison {
+	target := 100.0
+	if by == report.BySession {
+		target = 2 // its answer alone is 50,000 rows
+	}
+	return race.Comparison{Feature: "usage by " + string(by), Via: "Go", Input: "1,000,000 calls", Rounds: 3, Prepare: func(env *race.Env) ([]race.Contender, error) {
+		s, err := openMillionCalls(env)
+		if err != nil {
+			return nil, err
+		}
+		ctx := context.Background()
+		var ours *report.Report
+		return []race.Contender{
+			{Name: "runtally", Run: race.Wall(func() (err error) {
+				ours, err = report.Usage(ctx, s, by, reportWindow)
+				return err
+			})},
+			{Name: baselineName, Target: target, Run: race.Wall(func() error {
+				theirs, err := baselineReport(ctx, s.DB(), by, reportWindow)
+				if err == nil && (len(theirs) == 0 || !maps.Equal(theirs, answersOf(ours))) {
+					err = errors.New("the two reports differ")
+				}
+				return err
+			})},
+		}, nil
+	}}
+}
+
+func readRace(feature string, job func(context.Context, *store.Store) error) race.Comparison {
+	return race.Comparison{Feature: feature, Via: "Go", Input: "1,000,000 calls", Rounds: 2, Prepare: func(env *race.Env) ([]race.Contender, error) {
+		s, err := openMillionCalls(env)
+		return []race.Contender{{Name: "runtally", Run: race.Wall(func() error { return job(context.Background(), s) })}}, err
+	}}
+}
+
+// prepareUsageCommand times the whole process, from its start to its answer.
+func prepareUsageCommand(env *race.Env) ([]race.Contender, error) {
+	binary, err := env.Binary("runtally")
+	if err != nil {
+		return nil, err
+	}
+	dir, err := millionCalls(env)
+	return []race.Contender{{Name: "runtally", Run: race.Command(func() (*exec.Cmd, error) {
+		return exec.Command(binary, "usage", "--data-dir", dir, "--by", "model", "--tz", "Asia/Kolkata",
+			"--since", reportWindow.Since.Format(time.RFC3339), "--until", reportWindow.Until.Format(time.RFC3339)), nil
+	})}}, err
+}

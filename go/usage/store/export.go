@@ -1,0 +1,78 @@
+package store
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"iter"
+
+	"github.com/runtally/runtally/go/event"
+)
+
+// Export writes the events that are fresh after a cursor as JSON Lines, and
+// returns the cursor to go on from, or after itself if there was an error.
+//
+// From the zero cursor it writes the store as it stood at one instant, by the
+// runs' starts, so equal stores give equal bytes; [Store.Ingest] makes an equal
+// store of them. No event stands for a deletion.
+func (s *Store) Export(ctx context.Context, w io.Writer, after Cursor) (next Cursor, events int, err error) {
+	out := exporter{w: bufio.NewWriterSize(w, 64<<10)}
+	if after == (Cursor{}) {
+		next, err = read(ctx, s, func(v *snapshot) (Cursor, error) {
+			return Cursor{store: s.id, since: v.revision, at: v.revision}, out.writeAll(ctx, v)
+		})
+	} else {
+		next, err = out.writeChanges(s.Changes(ctx, after), after)
+	}
+	if err == nil {
+		err = out.w.Flush()
+	}
+	if err != nil {
+		return after, out.events, err
+	}
+	return next, out.events, nil
+}
+
+type exporter struct {
+	w      *bufio.Writer
+	line   []byte
+	events int
+}
+
+func (e *exporter) writeAll(ctx context.Context, v *snapshot) error {
+	for page := firstPage(); ctx.Err() == nil; {
+		more, err := v.visitPage(&page, func(rows Rows) error { return e.write(&Change{Rows: rows}) })
+		if err != nil || !more {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (e *exporter) writeChanges(changes iter.Seq2[*Change, error], cursor Cursor) (Cursor, error) {
+	for change, err := range changes {
+		if err == nil {
+			err = e.write(change)
+		}
+		if err != nil {
+			return cursor, err
+		}
+		cursor = change.Cursor
+	}
+	return cursor, nil
+}
+
+func (e *exporter) write(change *Change) error {
+	events, err := change.Events()
+	for _, ev := range events {
+		if e.line, err = event.Append(e.line[:0], ev); err != nil {
+			return err
+		}
+		e.line = append(e.line, '\n')
+		if _, err := e.w.Write(e.line); err != nil {
+			return err
+		}
+		e.events++
+	}
+	return err
+}
