@@ -12,6 +12,7 @@ import (
 	"github.com/runtally/runtally/gen/jsonschema"
 	"github.com/runtally/runtally/gen/model"
 	"github.com/runtally/runtally/gen/sqlite"
+	"github.com/runtally/runtally/gen/typescript"
 )
 
 // Config names the spec package, and the folder for each output that is wanted.
@@ -39,6 +40,7 @@ func Generate(cfg Config) (*Output, error) {
 	}{
 		{cfg.Spec, printGo},
 		{cfg.Schema, jsonschema.Print},
+		{cfg.TS, typescript.Print},
 		{cfg.SQL, func(spec *model.Spec) (map[string][]byte, error) {
 			files, err := sqlite.Print(spec, cfg.SQL)
 			out.add("", files)

@@ -69,12 +69,17 @@ func (t *Type) IsString() bool {
 func (t *Type) Literals() []string {
 	literals := make([]string, len(t.Rules.Enum))
 	for i, m := range t.Rules.Enum {
-		literals[i] = m.Value
-		if t.IsString() {
-			literals[i] = Quote(m.Value)
-		}
+		literals[i] = t.Literal(m.Value)
 	}
 	return literals
+}
+
+// Literal returns the JSON of a value of t that is written as in [Member].
+func (t *Type) Literal(value string) string {
+	if t.IsString() {
+		return Quote(value)
+	}
+	return value
 }
 
 // Quote returns s as a JSON string, which JavaScript reads too.

@@ -1,0 +1,249 @@
+// The rules that generated checks are made of. Each returns undefined for a valid value.
+
+/** Why a payload was refused. Go has the same codes. */
+export type ErrorCode =
+  | "malformed_json"
+  | "too_large"
+  | "unknown_type"
+  | "missing_version"
+  | "unknown_version"
+  | "version_too_new"
+  | "migration_required"
+  | "missing_field"
+  | "unknown_field"
+  | "duplicate_field"
+  | "wrong_type"
+  | "out_of_range"
+  | "bad_value"
+  | "inconsistent";
+
+/** A refusal, whose path grows as it returns through the checks above it. */
+export class Fault {
+  code: ErrorCode;
+  message: string;
+  path: (string | number)[] = [];
+
+  constructor(code: ErrorCode, message: string) {
+    this.code = code;
+    this.message = message;
+  }
+}
+
+export type Verdict = Fault | undefined;
+export type Check = (value: unknown) => Verdict;
+
+/** An object that may or may not turn out to be a T. */
+export type Unchecked<T> = { [K in keyof T]?: unknown };
+export type Entries = { [key: string]: unknown };
+
+export const MAX_SAFE = 9007199254740991;
+const MAX_DEPTH = 64;
+
+export function expected(code: ErrorCode, what: string): Fault {
+  return new Fault(code, `expected ${what}`);
+}
+
+export function notA(value: unknown, what: string): Fault {
+  return value === undefined ? expected("missing_field", "this key to be present") : expected("wrong_type", what);
+}
+
+export function under(key: string | number, fault: Fault): Fault {
+  fault.path.unshift(key);
+  return fault;
+}
+
+export function at(key: string | number, verdict: Verdict): Verdict {
+  return verdict === undefined ? undefined : under(key, verdict);
+}
+
+export function isObject<T = Entries>(value: unknown): value is Unchecked<T> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Copies an object without its prototype, so that a key such as `constructor` can be absent. */
+export function bare<T>(value: T): T {
+  return Object.assign(Object.create(null), value);
+}
+
+let dropping = false;
+
+/** Runs a check that deletes unknown keys instead of refusing them. */
+export function droppingUnknown(check: Check, value: unknown): Verdict {
+  dropping = true;
+  try {
+    return check(value);
+  } finally {
+    dropping = false;
+  }
+}
+
+/** Refuses unknown keys. `count` declared keys were found, so a count settles the usual case. */
+export function closed(value: object, count: number, keys: readonly string[], discriminator?: string): Verdict {
+  let extra = discriminator === undefined ? -count : -count - 1;
+  for (const _ in value) extra++;
+  return extra === 0 ? undefined : unknownKey(value, keys, discriminator);
+}
+
+function unknownKey(value: object, keys: readonly string[], discriminator?: string): Verdict {
+  for (const [key, item] of Object.entries(value)) {
+    if (item === undefined || key === discriminator || keys.includes(key)) continue;
+    if (!dropping) {
+      return under(key, expected("unknown_field", /^\w{1,32}$/.test(key) ? `no key "${key}"` : "only the declared keys"));
+    }
+    delete (value as Entries)[key];
+  }
+  return undefined;
+}
+
+/** Counts an optional key. */
+export function has(value: unknown): number {
+  return value === undefined ? 0 : 1;
+}
+
+/** With any of `keys`, all of `required` must come. */
+export function together(value: object, keys: readonly string[], required: readonly string[]): Verdict {
+  const absent = (key: string): boolean => (value as Entries)[key] === undefined;
+  const missing = required.find(absent);
+  return missing === undefined || keys.every(absent) ? undefined : under(missing, notA(undefined, ""));
+}
+
+export function aBoolean(value: unknown): Verdict {
+  return typeof value === "boolean" ? undefined : notA(value, "a boolean");
+}
+
+export function anInteger(value: unknown, min: number, max: number): Verdict {
+  return Number.isInteger(value) && (value as number) >= min && (value as number) <= max
+    ? undefined
+    : notAnInteger(value, min, max);
+}
+
+export function isWhole(value: unknown): value is number {
+  return typeof value === "number" && Math.trunc(value) === value;
+}
+
+function notAnInteger(value: unknown, min: number, max: number): Fault {
+  return isWhole(value) ? expected("out_of_range", `an integer from ${min} to ${max}`) : notA(value, "an integer");
+}
+
+export function aNumber(value: unknown, min: number, max: number): Verdict {
+  if (typeof value !== "number") return notA(value, "a number");
+  return value >= min && value <= max ? undefined : expected("out_of_range", `a number from ${min} to ${max}`);
+}
+
+/** Makes a bound exclusive. */
+export function except(value: unknown, bound: number, side: string): Verdict {
+  return value === bound ? expected("out_of_range", `a number ${side} ${bound}`) : undefined;
+}
+
+/** Explains why a value is no member of an enum. */
+export function notAmong(value: unknown, members: readonly unknown[], integers?: boolean): Fault {
+  const type = typeof members[0];
+  if (integers ? !isWhole(value) : typeof value !== type) return notA(value, integers ? "an integer" : `a ${type}`);
+  return expected("bad_value", `one of ${members.map((member) => JSON.stringify(member)).join(", ")}`);
+}
+
+/** Lengths count code points, but the length in UTF-16 settles most cases. */
+export function aString(value: unknown, min = 0, max = MAX_SAFE): Verdict {
+  if (typeof value !== "string") return notA(value, "a string");
+  return value.length >= 2 * min && value.length <= max ? undefined : codePoints(value, min, max);
+}
+
+function codePoints(value: string, min: number, max: number): Verdict {
+  let count = 0;
+  for (const _ of value) if (++count > max) break;
+  return counted(count, min, max, "characters");
+}
+
+function counted(count: number, min: number, max: number, what: string): Verdict {
+  if (count >= min && count <= max) return undefined;
+  return expected("bad_value", count < min ? `at least ${min} ${what}` : `at most ${max} ${what}`);
+}
+
+/** Tests a value that is known to be a string. */
+export function matching(value: unknown, pattern: RegExp, what?: string): Verdict {
+  return pattern.test(value as string) ? undefined : expected("bad_value", what ?? `a match for ${pattern.source}`);
+}
+
+const timePattern =
+  /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|[+-](?:[01]\d|2[0-3]):[0-5]\d)$/;
+
+function isTime(text: string): boolean {
+  if (!timePattern.test(text)) return false;
+  const day = text.charCodeAt(8) * 10 + text.charCodeAt(9) - 528;
+  if (day < 29) return true;
+  // Date.UTC takes a year below 100 for 19xx, and the calendar repeats every 400 years.
+  return new Date(Date.UTC(Number(text.slice(0, 4)) + 400, Number(text.slice(5, 7)) - 1, day)).getUTCDate() === day;
+}
+
+export function aTime(value: unknown): Verdict {
+  if (typeof value !== "string") return notA(value, "a string");
+  return isTime(value) ? undefined : expected("bad_value", "an RFC 3339 time, such as 2006-01-02T15:04:05Z");
+}
+
+/** Tests a value that is known to be a string. */
+export function aDate(value: unknown): Verdict {
+  return isTime(`${value}T00:00:00Z`) ? undefined : expected("bad_value", "a date, such as 2006-01-02");
+}
+
+/** A pattern that repeats groups of four would overflow the stack on a long value. */
+export function someBase64(value: unknown): Verdict {
+  if (typeof value !== "string") return notA(value, "a string");
+  return value.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(value) ? undefined : expected("bad_value", "base64");
+}
+
+/** An integer written as a string, which may be too long for a number. */
+export function aDecimal(value: unknown, min: string, max: string, code: ErrorCode = "out_of_range"): Verdict {
+  const fault = aString(value) ?? matching(value, /^(?:0|-?[1-9]\d*)$/, "an integer in decimal digits");
+  if (fault) return fault;
+  const text = value as string;
+  return text.length <= 20 && BigInt(text) >= BigInt(min) && BigInt(text) <= BigInt(max)
+    ? undefined
+    : expected(code, `an integer from ${min} to ${max}`);
+}
+
+export function aList(value: unknown, check: Check, min = 0, max = MAX_SAFE): Verdict {
+  if (!Array.isArray(value)) return notA(value, "an array");
+  for (let i = 0; i < value.length && i < max; i++) {
+    const fault = check(value[i]);
+    if (fault) return under(i, fault);
+  }
+  return counted(value.length, min, max, "items");
+}
+
+/** Tests a value that is known to be a list. The order of an object's keys does not count. */
+export function allDifferent(value: unknown): Verdict {
+  const sorted = (_: string, item: unknown): unknown =>
+    isObject(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item;
+  const items = (value as unknown[]).map((item) => JSON.stringify(item, sorted));
+  return new Set(items).size === items.length ? undefined : expected("bad_value", "items that all differ");
+}
+
+export function aMap(value: unknown, checkKey: Check, check: Check): Verdict {
+  if (!isObject(value)) return notA(value, "an object");
+  for (const key of Object.keys(value)) {
+    const fault = value[key] === undefined ? undefined : (checkKey(key) ?? check(value[key]));
+    if (fault) return under(key, fault);
+  }
+  return undefined;
+}
+
+export function anyJSON(value: unknown): Verdict {
+  if (Array.isArray(value)) return aList(value, anyJSON);
+  if (isObject(value)) return aMap(value, aString, anyJSON);
+  const valid = value === null || typeof value === "string" || typeof value === "boolean" || typeof value === "number";
+  return valid && !Number.isNaN(value) ? undefined : notA(value, "a value that JSON can hold");
+}
+
+/** Refuses nesting past the limit, and with it any value that contains itself. */
+export function shallow(value: unknown): Verdict {
+  return deeperThan(value, MAX_DEPTH) ? expected("too_large", `at most ${MAX_DEPTH} levels of nesting`) : undefined;
+}
+
+function deeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  if (levels === 0) return true;
+  for (const item of Array.isArray(value) ? value : Object.values(value)) {
+    if (deeperThan(item, levels - 1)) return true;
+  }
+  return false;
+}

@@ -1,0 +1,68 @@
+// What generated migrations are made of. They throw a Fault to refuse a payload.
+
+import { type Check, type Entries, type ErrorCode, expected, Fault, isObject, under } from "./rules.js";
+
+export function lacking(code: ErrorCode, ...path: string[]): never {
+  const fault = expected(code, "a value, which the next version requires");
+  fault.path = path;
+  throw fault;
+}
+
+/** Converts a value, and places any refusal below a path. */
+export function within<Old, New>(path: (string | number)[], value: Old, convert: (value: Old) => New): New {
+  try {
+    return convert(value);
+  } catch (thrown) {
+    throw thrown instanceof Fault ? path.reduceRight((fault, key) => under(key, fault), thrown) : thrown;
+  }
+}
+
+/** Refuses now what the Go type of the next version could not hold. */
+export function recode(value: unknown, check: Check): unknown {
+  const fault = check(value);
+  if (fault) throw fault;
+  return value;
+}
+
+export function lookup(value: unknown, pairs: [unknown, unknown][]): unknown {
+  return pairs.find(([from]) => from === value)?.[1];
+}
+
+export function eachItem<T>(list: readonly T[], convert: (item: T) => unknown): unknown[] {
+  return list.map((item, i) => within([i], item, convert));
+}
+
+export function eachEntry<T>(
+  map: { [key: string]: T | undefined },
+  convertKey: (key: string) => unknown,
+  convert: (item: T) => unknown,
+): Entries {
+  return Object.fromEntries(
+    Object.entries(map).flatMap(([key, item]) =>
+      item === undefined ? [] : [within([key], item, (value) => [convertKey(key), convert(value)])],
+    ),
+  );
+}
+
+/** Sets a key unless `value` is undefined. Objects on the way are copied, as the old version may share them. */
+export function put(target: object, path: string[], value: unknown): void {
+  const [key = "", ...rest] = path;
+  let item = value;
+  if (rest.length > 0) {
+    const inner = Object.getOwnPropertyDescriptor(target, key)?.value;
+    item = isObject(inner) ? { ...inner } : {};
+    put(item as object, rest, value);
+  }
+  if (item !== undefined) {
+    Object.defineProperty(target, key, { value: item, enumerable: true, writable: true, configurable: true });
+  }
+}
+
+/** Go leaves out an optional value that is empty, and so does a migration here. */
+export function unlessEmpty(value: unknown): unknown {
+  return !value || (typeof value === "object" && Object.keys(value).length === 0) ? undefined : value;
+}
+
+export function unlessNull(value: unknown): unknown {
+  return value ?? undefined;
+}
