@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 # Tools have modules of their own, so that nobody who imports runtally inherits them.
 SQLC    := go tool -modfile=tools/go.mod sqlc
 LINTER   = $(shell go tool -modfile=tools/lint/go.mod -n golangci-lint)
-OUTPUTS := -spec ./spec -schema schema -sql queries -clickhouse go/usage/fleet/internal/tables
+OUTPUTS := -spec ./spec -schema schema -ts ts/src/generated -sql queries -docs docs -clickhouse go/usage/fleet/internal/tables
 MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod e2e/go.mod bench/go.mod examples/*/go.mod))
 
 .PHONY: gen check test test-go test-ts lint lint-go lint-ts bench prices

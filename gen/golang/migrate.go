@@ -43,7 +43,7 @@ func (p *printer) step(s *model.Step) {
 	for _, fill := range s.Fills {
 		p.line("%s", p.fill(fill, place{x: "next"}))
 	}
-	if s.From.Upgrade != nil {
+	if s.Upgrade != nil {
 		p.line("return old.Upgrade(next)\n}\n")
 	} else {
 		p.line("return nil\n}\n")
@@ -225,7 +225,7 @@ func (p *printer) variants(c *model.Conversion, x string, at place) string {
 		}
 		convert := func(pointer string) string {
 			return p.code("var %s %s\n%s\n%s = %s", made, p.typeName(step.To.Go),
-				p.orFail(p.code("%s(%s, &%s)", p.stepName(step), pointer, made), at), at.x, asMember(c.To.Variant(v.Tag), made))
+				p.orFail(p.code("%s(%s, &%s)", p.stepName(step), pointer, made), at), at.x, asMember(c.NewVariant(v), made))
 		}
 		if !v.Pointer {
 			lines = append(lines, "case "+p.typeName(v.Type.Go)+":", convert("&"+variant))

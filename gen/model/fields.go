@@ -109,6 +109,7 @@ func (b *builder) field(c *candidate) *Field {
 		Unstored:  c.tag.Get("db") == "-",
 		Ignorable: c.tag.Get("gen") == "ignorable",
 		Map:       c.tag.Get("map"),
+		RuleText:  c.tag.Get("jsonschema"),
 	}
 	if !f.Unstored {
 		f.Column, _, _ = strings.Cut(c.tag.Get("db"), ",")
@@ -125,7 +126,7 @@ func (b *builder) field(c *candidate) *Field {
 		if slices.Contains(c.options, "string") {
 			f.Type = b.quoted(f.Type, at)
 		}
-		if words := splitRules(c.tag.Get("jsonschema")); len(words) > 0 {
+		if words := splitRules(f.RuleText); len(words) > 0 {
 			f.Type = f.Type.narrowed()
 			b.applyRules(f.Type, words, at)
 		}

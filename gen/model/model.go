@@ -83,8 +83,9 @@ type Type struct {
 	Base *Type
 
 	Rules    Rules
-	Quoted   bool // an Int written as a string: a map key, or tagged ",string"
-	HasCheck bool // it declares Check() error
+	RuleText []string // its //gen:rules directives, as written
+	Quoted   bool     // an Int written as a string: a map key, or tagged ",string"
+	HasCheck bool     // it declares Check() error
 
 	Elem *Type // of a Pointer, List, Array or Map
 	Key  *Type // of a Map
@@ -110,6 +111,7 @@ type Field struct {
 	In   *Embed // the embedded struct that declares it, if any
 
 	OmitEmpty, OmitZero bool
+	RuleText            string // the jsonschema tag, as written
 
 	Ignorable bool     // tagged gen:"ignorable"
 	Unstored  bool     // tagged db:"-"

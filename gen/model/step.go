@@ -6,7 +6,8 @@ import "slices"
 // makes the plans, and the Go and TypeScript printers print the same ones.
 type Step struct {
 	From, To *Type
-	Fills    []*Fill // in the order of To's fields; the others stay absent or null
+	Upgrade  *Upgrade // the method that runs last, if any
+	Fills    []*Fill  // in the order of To's fields; the others stay absent or null
 }
 
 // Fill says where one field of the new struct gets its value.
@@ -80,6 +81,11 @@ type Conversion struct {
 	Steps    map[string]*Step // by tag; a variant without one is refused
 }
 
+// NewVariant returns the member of To that a member of From becomes. It must have a step.
+func (c *Conversion) NewVariant(old *Variant) *Variant {
+	return c.To.Variants[slices.IndexFunc(c.To.Variants, func(v *Variant) bool { return v.Type == c.Steps[old.Tag].To })]
+}
+
 // Reached returns s and every step that it leads to.
 func (s *Step) Reached() []*Step {
 	steps := []*Step{s}
@@ -115,7 +121,7 @@ func (s *Step) Conversions() (all []*Conversion) {
 
 // Manual reports whether s, or a step that it leads to, ends in an Upgrade method.
 func (s *Step) Manual() bool {
-	return slices.ContainsFunc(s.Reached(), func(step *Step) bool { return step.From.Upgrade != nil })
+	return slices.ContainsFunc(s.Reached(), func(step *Step) bool { return step.Upgrade != nil })
 }
 
 // Steps returns every step of the spec once.

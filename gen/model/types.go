@@ -94,6 +94,7 @@ func (b *builder) namedType(named *types.Named, at site) *Type {
 		b.addMembers(t, obj)
 	}
 	for _, d := range b.directives(obj, "rules") {
+		t.RuleText = append(t.RuleText, d.args)
 		b.applyRules(t, splitRules(d.args), site{d.pos, obj.Name()})
 	}
 	if t.Kind == Struct {
@@ -159,7 +160,7 @@ func (b *builder) fillBasic(t *Type, basic *types.Basic, at site) {
 		t.Kind = String
 	case info&types.IsInteger != 0:
 		t.Kind = Int
-		t.Rules.MinInt, t.Rules.MaxInt = intLimits(basic)
+		t.Rules.MinInt, t.Rules.MaxInt = IntLimits(basic)
 	case info&types.IsFloat != 0:
 		t.Kind, t.Rules.Max.Value = Float, math.MaxFloat64
 		if basic.Kind() == types.Float32 {
@@ -171,7 +172,8 @@ func (b *builder) fillBasic(t *Type, basic *types.Basic, at site) {
 	}
 }
 
-func intLimits(basic *types.Basic) (lo, hi *big.Int) {
+// IntLimits returns the range of a Go integer type. An int counts as 64 bits on every machine.
+func IntLimits(basic *types.Basic) (lo, hi *big.Int) {
 	one := big.NewInt(1)
 	lo, hi = new(big.Int), new(big.Int).Lsh(one, intBits[basic.Kind()])
 	if basic.Info()&types.IsUnsigned == 0 {

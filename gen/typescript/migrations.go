@@ -66,7 +66,24 @@ func emptyValue(t *model.Type) string {
 	if t.Nullable() {
 		return "null"
 	}
-	return map[model.Kind]string{model.List: "[]", model.Map: "{}", model.Struct: "{}"}[t.Kind]
+	if t.Kind != model.Struct {
+		return map[model.Kind]string{model.List: "[]", model.Map: "{}"}[t.Kind]
+	}
+	var entries []string
+	for _, f := range t.Fields {
+		if value := emptyValue(f.Type); f.Required() && value != "" {
+			entries = append(entries, literalKey(f.Key)+": "+value)
+		}
+	}
+	return strings.Replace("{ "+strings.Join(entries, ", ")+" }", "{  }", "{}", 1)
+}
+
+// literalKey computes the key __proto__, which would otherwise set the prototype.
+func literalKey(key string) string {
+	if key == "__proto__" {
+		return `["__proto__"]`
+	}
+	return propertyName(key)
 }
 
 func assign(path []string, value string) string {
@@ -109,7 +126,11 @@ func (p *printer) fill(f *model.Fill, path []string, empty string, fresh bool) [
 		for _, source := range f.Triggers() {
 			triggers = append(triggers, hasValue(source, source.Type.Nullable(), source.Optional()))
 		}
-		return branch(strings.Join(triggers, " || "), p.fills(f.Field.Type.NonNull(), f.Parts, path, fresh), otherwise)
+		lines := p.fills(f.Field.Type.NonNull(), f.Parts, path, fresh)
+		if fresh {
+			lines = slices.Insert(lines, 0, assign(path, "{}"))
+		}
+		return branch(strings.Join(triggers, " || "), lines, otherwise)
 	}
 
 	source := member("old", f.Source.Key)
@@ -261,8 +282,8 @@ func (p *printer) conversion(c *model.Conversion, x string, depth int) string {
 		var choices strings.Builder
 		for _, v := range c.From.Variants {
 			if step := c.Steps[v.Tag]; step != nil {
-				fmt.Fprintf(&choices, "%s === %s ? { %s: %[2]s, ...%[4]s(%s) } : ",
-					member(x, c.From.Discriminator), model.Quote(v.Tag), propertyName(c.To.Discriminator), p.stepName(step), x)
+				fmt.Fprintf(&choices, "%s === %s ? { %s: %s, ...%s(%s) } : ", member(x, c.From.Discriminator), model.Quote(v.Tag),
+					literalKey(c.To.Discriminator), model.Quote(c.NewVariant(v).Tag), p.stepName(step), x)
 			}
 		}
 		return fmt.Sprintf(`%slacking("bad_value", %s)`, &choices, model.Quote(c.To.Discriminator))

@@ -50,6 +50,9 @@ func Print(spec *model.Spec) (map[string][]byte, error) {
 	var modules []module
 	entries, _ := fs.ReadDir(runtime, "runtime")
 	for _, entry := range entries {
+		if entry.Name() == "steps.ts" && len(spec.Steps()) == 0 {
+			continue
+		}
 		text, _ := fs.ReadFile(runtime, "runtime/"+entry.Name())
 		files[entry.Name()] = append([]byte(header), text...)
 		modules = append(modules, moduleOf(entry.Name(), string(text)))

@@ -88,7 +88,10 @@ function unknownKey(value: object, keys: readonly string[], discriminator?: stri
   for (const [key, item] of Object.entries(value)) {
     if (item === undefined || key === discriminator || keys.includes(key)) continue;
     if (!dropping) {
-      return under(key, expected("unknown_field", /^\w{1,32}$/.test(key) ? `no key "${key}"` : "only the declared keys"));
+      return under(
+        key,
+        expected("unknown_field", /^\w{1,32}$/.test(key) ? `no key "${key}"` : "only the declared keys"),
+      );
     }
     delete (value as Entries)[key];
   }
