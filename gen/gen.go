@@ -1,15 +1,22 @@
 // Package gen turns a package of Go types for versioned events into JSON
 // Schema, TypeScript, Go codecs, SQL and a reference in Markdown.
+//
+// Each function computes an [Output] in memory, so a failure changes no file,
+// and checking cannot drift from writing. Anything wrong with a spec comes
+// back as [model.Problems].
 package gen
 
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 
 	"github.com/runtally/runtally/gen/clickhouse"
+	"github.com/runtally/runtally/gen/evolve"
 	"github.com/runtally/runtally/gen/golang"
 	"github.com/runtally/runtally/gen/jsonschema"
+	"github.com/runtally/runtally/gen/markdown"
 	"github.com/runtally/runtally/gen/model"
 	"github.com/runtally/runtally/gen/sqlite"
 	"github.com/runtally/runtally/gen/typescript"
@@ -17,33 +24,41 @@ import (
 
 // Config names the spec package, and the folder for each output that is wanted.
 type Config struct {
-	Spec                  string
-	Schema, TS, SQL, Docs string
-	ClickHouse            string
+	Spec                              string
+	Schema, TS, SQL, ClickHouse, Docs string
+	// Against is the lock of a release, whose versions must all be as they were.
+	Against string
 }
 
-// Generate computes every output in memory. Anything wrong with the spec comes
-// back as [model.Problems].
+// Generate computes every output.
 func Generate(cfg Config) (*Output, error) {
 	spec, err := model.Load(cfg.Spec)
 	if err != nil {
 		return nil, err
 	}
+	if err := verify(spec, cfg); err != nil {
+		return nil, err
+	}
 	if len(spec.Events)+len(spec.Plain)+len(spec.Tables) == 0 {
 		return nil, fmt.Errorf("%s declares no event; mark a struct `//gen:event NAME v1`", cfg.Spec)
 	}
-	out := &Output{files: map[string][]byte{}}
+	if err := evolve.Plan(spec); err != nil {
+		return nil, err
+	}
+
+	out := newOutput()
 	var problems model.Problems
 	for _, target := range []struct {
 		dir   string
 		print func(*model.Spec) (map[string][]byte, error)
 	}{
-		{cfg.Spec, printGo},
+		{cfg.Spec, printSpecFiles},
 		{cfg.Schema, jsonschema.Print},
 		{cfg.TS, typescript.Print},
+		{cfg.Docs, markdown.Print},
 		{cfg.SQL, func(spec *model.Spec) (map[string][]byte, error) {
 			files, err := sqlite.Print(spec, cfg.SQL)
-			out.add("", files)
+			out.add("", files) // some belong in sqlc's package
 			return nil, err
 		}},
 		{cfg.ClickHouse, func(spec *model.Spec) (map[string][]byte, error) { return clickhouse.Print(spec, cfg.ClickHouse) }},
@@ -58,15 +73,91 @@ func Generate(cfg Config) (*Output, error) {
 			return nil, err
 		}
 		out.add(target.dir, files)
-		out.dirs = append(out.dirs, filepath.Clean(target.dir))
+		out.dirs = append(out.dirs, target.dir)
 	}
-	return out, problems.Err()
-}
-
-func printGo(spec *model.Spec) (map[string][]byte, error) {
-	text, err := golang.Print(spec)
-	if text == nil {
+	// index.ts and types.ts are names that people give their own files too.
+	problems = append(problems, out.wouldReplaceHandWritten(cfg.TS, ".ts")...)
+	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	return map[string][]byte{model.GeneratedFile: text}, nil
+	return out, nil
+}
+
+func printSpecFiles(spec *model.Spec) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	text, err := golang.Print(spec)
+	if text != nil {
+		files[model.GeneratedFile] = text
+	}
+	if len(spec.Events) > 0 {
+		files[evolve.LockFile] = evolve.LockOf(spec).Bytes()
+	}
+	return files, err
+}
+
+func verify(spec *model.Spec, cfg Config) error {
+	lock, err := readLock(cfg.Spec)
+	if err == nil {
+		err = lock.Verify(spec)
+	}
+	if err != nil || cfg.Against == "" {
+		return err
+	}
+	shipped, err := evolve.ReadLock(cfg.Against)
+	if err != nil {
+		return err
+	}
+	return shipped.VerifyShipped(spec)
+}
+
+// readLock returns an empty lock for a spec that has none yet.
+func readLock(dir string) (*evolve.Lock, error) {
+	lock, err := evolve.ReadLock(filepath.Join(dir, evolve.LockFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return &evolve.Lock{}, nil
+	}
+	return lock, err
+}
+
+// Bump keeps the locked shape of each named event as an old version, and makes
+// the edited type the next one.
+func Bump(dir string, events []string) (*Output, error) {
+	lock, err := readLock(dir)
+	if err != nil {
+		return nil, err
+	}
+	bumped, err := lock.Bump(dir, events)
+	if err != nil {
+		return nil, err
+	}
+	out := newOutput()
+	out.add("", bumped.Files)
+	out.add(dir, map[string][]byte{evolve.LockFile: lock.Bytes()})
+	out.Notes = bumped.Report
+	if todo := evolve.Plan(bumped.Spec); todo != nil {
+		out.Notes = append(out.Notes, "before you generate, say how the old payloads migrate:\n"+todo.Error())
+	}
+	return out, nil
+}
+
+// Amend accepts the edits to the named events into the lock.
+func Amend(dir string, events []string) (*Output, error) {
+	spec, err := model.Load(dir)
+	if err != nil {
+		return nil, err
+	}
+	lock, err := readLock(dir)
+	if err != nil {
+		return nil, err
+	}
+	out := newOutput()
+	if out.Notes, err = lock.Amend(spec, events); err != nil {
+		return nil, err
+	}
+	if len(out.Notes) == 0 {
+		out.Notes = []string{"nothing to amend: the lock agrees with the spec"}
+	} else {
+		out.add(dir, map[string][]byte{evolve.LockFile: lock.Bytes()})
+	}
+	return out, nil
 }

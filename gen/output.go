@@ -3,6 +3,7 @@ package gen
 import (
 	"bytes"
 	"errors"
+	"go/token"
 	"io/fs"
 	"maps"
 	"os"
@@ -17,9 +18,14 @@ import (
 
 // Output is a set of files that have yet to be written.
 type Output struct {
+	// Notes tells the user what was done, and what is left to do.
+	Notes []string
+
 	files map[string][]byte
 	dirs  []string // where generated files that are not among them are left over
 }
+
+func newOutput() *Output { return &Output{files: map[string][]byte{}} }
 
 func (o *Output) add(dir string, files map[string][]byte) {
 	for name, text := range files {
@@ -46,6 +52,22 @@ func (c Change) Diff() string {
 
 // A generated file says so in its first lines.
 var notice = regexp.MustCompile(`\A(?:.*\n){0,3}\s*(?://|--|#|<!--|"\$comment":) "?` + regexp.QuoteMeta(model.Notice))
+
+// wouldReplaceHandWritten reports the files of a kind that are in the way, in a folder that gen never wrote to.
+func (o *Output) wouldReplaceHandWritten(dir, extension string) (problems model.Problems) {
+	for path := range o.files {
+		if filepath.Dir(path) != filepath.Clean(dir) || filepath.Ext(path) != extension {
+			continue
+		}
+		if old, _ := os.ReadFile(path); notice.Match(old) {
+			return nil
+		} else if len(old) > 0 {
+			problems.Add(token.Position{Filename: path, Line: 1, Column: 1}, "in-the-way", "gen did not write this file, and would replace it",
+				"give gen a folder of its own, or delete the file")
+		}
+	}
+	return problems
+}
 
 // Changes compares the output with the disk. Line endings do not count, since Git may convert them.
 func (o *Output) Changes() ([]Change, error) {
