@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/runtally/runtally/go/usage/report"
 )
 
 // The values of --format.
@@ -34,17 +36,17 @@ func (a *app) printJSON(value any) error {
 	return err
 }
 
-// printCaption prints a sentence under a table, wrapped to the screen.
-func (a *app) printCaption(text string) {
+// printWrapped prints a sentence, wrapped to the screen.
+func (a *app) printWrapped(st style, text string) {
 	line := ""
 	for word := range strings.SplitSeq(safe(text), " ") {
 		if line != "" && a.screen.width > 0 && widthOf(line+word) > a.screen.width {
-			a.printStyled(dim, line)
+			a.printStyled(st, line)
 			line = ""
 		}
 		line += word + " "
 	}
-	a.printStyled(dim, line)
+	a.printStyled(st, line)
 }
 
 func (a *app) printStyled(st style, line string) {
@@ -54,14 +56,14 @@ func (a *app) printStyled(st style, line string) {
 // printTable prints t, and names the columns that the screen had no room for.
 func (a *app) printTable(t *table) {
 	if dropped := t.write(a.stdout, a.screen); len(dropped) > 0 {
-		a.printCaption("No room for " + strings.Join(dropped, ", ") + ".")
+		a.printWrapped(dim, "No room for "+strings.Join(dropped, ", ")+".")
 	}
 }
 
-// writeCSV writes flat rows under their JSON keys. It goes through their JSON
+// printCSV prints flat rows under their JSON keys. It goes through their JSON
 // so that the two formats cannot differ. No rows give no header.
-func writeCSV[Row any](w io.Writer, rows []Row) error {
-	out := csv.NewWriter(w)
+func (a *app) printCSV(rows []report.Row) error {
+	out := csv.NewWriter(a.stdout)
 	decoder := new(jsontext.Decoder)
 	for i, row := range rows {
 		data, err := json.Marshal(row)
@@ -70,6 +72,11 @@ func writeCSV[Row any](w io.Writer, rows []Row) error {
 		}
 		decoder.Reset(bytes.NewBuffer(data))
 		keys, values, err := flatten(decoder)
+		if a.screen.terminal {
+			for i := range values {
+				values[i] = safe(values[i])
+			}
+		}
 		if err == nil && i == 0 {
 			err = out.Write(keys)
 		}

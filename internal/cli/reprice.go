@@ -40,7 +40,7 @@ Nothing else ever changes a stored cost.`,
 			if r.Uncosted > 0 {
 				a.printf("Still without a cost: %s.", count(r.Uncosted, "call"))
 			}
-			a.noteOldPrices(r.From)
+			a.noteOldPrices(prices.Snapshots())
 			return nil
 		},
 	}

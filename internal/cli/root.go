@@ -24,6 +24,8 @@ func commands(a *app) []commandGroup {
 		}},
 		{"Report:", []*cobra.Command{
 			newUsageCommand(a),
+			newRunsCommand(a),
+			newShowCommand(a),
 		}},
 		{"Maintain:", []*cobra.Command{
 			newRepriceCommand(a),
@@ -35,6 +37,7 @@ func commands(a *app) []commandGroup {
 			newValidateCommand(a),
 			newMigrateCommand(a),
 			newPriceCommand(a),
+			newNormalizeCommand(a),
 		}},
 	}
 }

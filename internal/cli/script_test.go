@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -17,8 +18,9 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"runtally": func() { os.Exit(Main("v1.2.3")) }})
 }
 
-// TestScripts runs the real command. In a script, $ROOT is the repository and
-// `status N ARG...` runs runtally and expects that exit status.
+// TestScripts runs the real command. In a script, $ROOT is the repository, $EVENTS
+// and $RATES are sample data, and `status N ARG...` runs runtally and expects
+// that exit status. UPDATE_SCRIPTS=1 rewrites the files that `cmp` compares with.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:           filepath.Join("testdata", "script"),
@@ -27,9 +29,11 @@ func TestScripts(t *testing.T) {
 			env.Setenv("ROOT", testenv.Root())
 			env.Setenv("RUNTALLY_DATA_DIR", filepath.Join(env.WorkDir, "data"))
 			env.Setenv("TZ", "UTC")
+			env.Setenv("EVENTS", testenv.Root("internal", "cli", "testdata", "events.jsonl"))
+			env.Setenv("RATES", testenv.Root("internal", "cli", "testdata", "rates.json"))
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus, "cursor": saveCursor},
 	})
 }
 
@@ -43,4 +47,13 @@ func expectStatus(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(status) != args[0] {
 		ts.Fatalf("exit status %d, want %s", status, args[0])
 	}
+}
+
+// saveCursor sets a variable to the cursor that the last export printed.
+func saveCursor(ts *testscript.TestScript, _ bool, args []string) {
+	_, cursor, ok := strings.Cut(ts.ReadFile("stderr"), "cursor: ")
+	if !ok {
+		ts.Fatalf("no cursor on stderr")
+	}
+	ts.Setenv(args[0], strings.TrimSpace(cursor))
 }

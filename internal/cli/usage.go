@@ -98,14 +98,14 @@ func (a *app) usage(ctx context.Context, source report.Source, window report.Win
 	case formatJSON:
 		err = a.printJSON(r)
 	case formatCSV:
-		err = writeCSV(a.stdout, r.Rows)
+		err = a.printCSV(r.Rows)
 	default:
 		err = a.printUsageTable(ctx, source, r)
 	}
 	if err != nil {
 		return err
 	}
-	if r.Sums.KnownCostUSD != nil {
+	if r.Sums.CallCount > 0 {
 		a.notePricesInEffect()
 	}
 	if !f.budget.set {

@@ -15,7 +15,9 @@ func (a *app) printUsageTable(ctx context.Context, source report.Source, r *repo
 		return nil
 	}
 	zone := r.Until.Location()
-	t := &table{length: len(r.Rows), row: func(i int) []cell { return usageCells(r.Rows[i], zone) }, total: usageCells(r.Total, zone)}
+	provider := providerImportance(r.Rows)
+	t := &table{length: len(r.Rows), total: usageCells(r.Total, zone, provider)}
+	t.row = func(i int) []cell { return usageCells(r.Rows[i], zone, provider) }
 	t.total[0].text = "TOTAL"
 	a.printTable(t)
 
@@ -23,11 +25,25 @@ func (a *app) printUsageTable(ctx context.Context, source report.Source, r *repo
 	if r.By != report.ByTool {
 		caption += " Costs are estimates."
 	}
-	a.printCaption(caption)
+	a.printWrapped(dim, caption)
 	return a.printGaps(ctx, source, r)
 }
 
-func usageCells(row report.Row, zone *time.Location) []cell {
+// providerImportance is high when only the provider tells two rows apart.
+func providerImportance(rows []report.Row) importance {
+	seen := map[string]bool{}
+	for _, row := range rows {
+		if r, ok := row.(report.ModelRow); ok {
+			if seen[r.Model] {
+				return high
+			}
+			seen[r.Model] = true
+		}
+	}
+	return low
+}
+
+func usageCells(row report.Row, zone *time.Location, provider importance) []cell {
 	switch r := row.(type) {
 	case report.AgentRow:
 		return slices.Concat(
@@ -36,7 +52,7 @@ func usageCells(row report.Row, zone *time.Location) []cell {
 	case report.ModelRow:
 		return slices.Concat(
 			[]cell{
-				name("MODEL", r.Model, essential), name("PROVIDER", r.Provider, low),
+				name("MODEL", r.Model, essential), name("PROVIDER", r.Provider, provider),
 				number("CALLS", &r.CallCount, high), number("ERRORS", &r.ErrorCount, low),
 			},
 			tokenCells(tokensOf(&r.Sums)), latencyCells(r.Latency), costCells(&r.Sums))
@@ -72,10 +88,10 @@ func toolCells(r *report.ToolRow, zone *time.Location) []cell {
 // printGaps says why the total is a lower bound, and what would mend it.
 func (a *app) printGaps(ctx context.Context, source report.Source, r *report.Report) error {
 	if n := r.Sums.UnreportedCalls; n > 0 {
-		a.printCaption(count(n, "call") + " reported no tokens.")
+		a.printWrapped(plain, count(n, "call")+" reported no tokens.")
 	}
 	if n := r.Sums.IncompleteCalls; n > 0 {
-		a.printCaption(count(n, "call") + " could be priced only in part: a rate or a token count is missing.")
+		a.printWrapped(plain, count(n, "call")+" could be priced only in part: a rate or a token count is missing.")
 	}
 	if r.Sums.UncostedCalls == 0 {
 		return nil
@@ -88,7 +104,7 @@ func (a *app) printGaps(ctx context.Context, source report.Source, r *report.Rep
 	for _, m := range models {
 		names.add(fmt.Sprintf("%s (%s, %s)", m.Model, m.Provider, count(m.Calls, "call")))
 	}
-	a.printCaption("No price for " + names.String() + ".")
-	a.printCaption("Put the rates in a price file, then run: runtally reprice --pricing FILE")
+	a.printWrapped(plain, "No price for "+names.String()+".")
+	a.printWrapped(plain, "Put the rates in a price file, then run: runtally reprice --pricing FILE")
 	return nil
 }
