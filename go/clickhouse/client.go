@@ -82,6 +82,12 @@ func Open(rawURL string, access Access) (*Client, error) {
 // String returns the URL without credentials.
 func (c *Client) String() string { return c.server + "/" + c.database }
 
+// Close closes the idle connections.
+func (c *Client) Close() error {
+	c.http.CloseIdleConnections()
+	return nil
+}
+
 // Name returns the SQL for a table of the database.
 func (c *Client) Name(table string) string { return quoteName(c.database) + "." + quoteName(table) }
 

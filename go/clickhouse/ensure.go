@@ -22,6 +22,9 @@ type Cluster struct {
 // ErrLayout means that the database is not as [Client.Ensure] needs it, and someone must step in.
 var ErrLayout = errors.New("the tables need attention")
 
+// ErrUnreachedServers is the [ErrLayout] that [Cluster.Servers] cures.
+var ErrUnreachedServers = fmt.Errorf("%w: the cluster's other servers lack some, and it has no ZooKeeper to pass them on", ErrLayout)
+
 // localSuffix marks the table that holds one shard's rows, under the Distributed table.
 const localSuffix = "_local"
 
@@ -64,7 +67,7 @@ func (c *Client) Ensure(ctx context.Context, tables []*Table, cluster Cluster) e
 	case failure != nil:
 		return failure
 	}
-	return c.layoutError("some servers of cluster %s lack them, and it has no ZooKeeper to pass them on; name each of its other servers", name)
+	return fmt.Errorf("%s: %w", c, ErrUnreachedServers)
 }
 
 func (c *Client) layoutError(format string, args ...any) error {

@@ -24,6 +24,12 @@ const starterConfig = `# Settings of the runtally command. Flags and environment
 # Where prices come from: a file, "bundled", "none", or a list of these in which
 # the first match wins. A relative path starts from this directory.
 # path = ["providers.json", "bundled"]
+
+[clickhouse]
+# For sync and --from. ca_file is needed only for a private certificate authority.
+# user = "runtally"
+# password = ""
+# ca_file = "ca.pem"
 `
 
 // dataDir returns the directory of the store and config.toml, which may not exist yet.
@@ -81,6 +87,7 @@ type config struct {
 	Pricing struct {
 		Path pathList `toml:"path"`
 	} `toml:"pricing"`
+	ClickHouse clickHouseConfig `toml:"clickhouse"`
 }
 
 // pathList is a string, or a list of strings.

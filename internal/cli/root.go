@@ -32,6 +32,7 @@ func commands(a *app) []commandGroup {
 			newDeleteCommand(a),
 			newPruneCommand(a),
 			newExportCommand(a),
+			newSyncCommand(a),
 		}},
 		{"Check and convert files:", []*cobra.Command{
 			newValidateCommand(a),

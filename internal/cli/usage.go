@@ -40,7 +40,7 @@ has under 10 samples, and "≥" marks a cost that leaves something out.`,
 			if err != nil {
 				return err
 			}
-			source, err := a.openStore(cmd.Context())
+			source, err := a.openSource(cmd)
 			if err != nil {
 				return err
 			}
@@ -55,6 +55,7 @@ has under 10 samples, and "≥" marks a cost that leaves something out.`,
 	addChoiceFlag(cmd, &f.format, "format", "print as", formatTable, formatJSON, formatCSV)
 	addZoneFlag(cmd, &f.zone)
 	cmd.Flags().Var(&f.budget, "budget", "exit 1 if the window's known cost is above this")
+	addFromFlag(cmd)
 	suggest(cmd, "since", "24h", "7d", "30d")
 	suggest(cmd, "until", "now")
 	suggest(cmd, "budget")

@@ -1,0 +1,129 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/runtally/runtally/go/clickhouse"
+)
+
+// A table keeps a replaced row until the server next merges it, and FINAL, which
+// hides such rows, can make a query five times slower. Most days hold none. A
+// day is known to hold none if its rows have the fingerprint that they have
+// under FINAL, so that fingerprint is recorded, and FINAL is kept for the rest.
+
+// dayRange is the days from first to last. Its zero value is empty.
+type dayRange struct{ first, last int64 }
+
+func (d dayRange) including(day int64) dayRange {
+	if d == (dayRange{}) {
+		return dayRange{day, day}
+	}
+	return dayRange{min(d.first, day), max(d.last, day)}
+}
+
+func (d dayRange) condition() string {
+	return fmt.Sprintf("_day >= toDate(%d) AND _day <= toDate(%d)", d.first, d.last)
+}
+
+// anyOf returns the condition for a sorted list of days.
+func anyOf(days []int64) string {
+	var ranges []string
+	for start := 0; start < len(days); {
+		end := start + 1
+		for end < len(days) && days[end] == days[end-1]+1 {
+			end++
+		}
+		ranges, start = append(ranges, dayRange{days[start], days[end-1]}.condition()), end
+	}
+	return "(" + strings.Join(ranges, " OR ") + ")"
+}
+
+// fingerprint changes with any new or replaced row of a day, because versions only grow.
+type fingerprint struct{ day, rows, versionSum int64 }
+
+const fingerprintSQL = "toUInt16(_day), count(), toInt64(sum(_version))"
+
+func readFingerprint(row *clickhouse.Row) fingerprint {
+	return fingerprint{row.Int(), row.Int(), row.Int()}
+}
+
+// survey sorts the days of a table that have rows of interest.
+type survey struct {
+	settled, unsettled []int64
+	rows               map[int64]int64 // of interest, by day
+	distrusted         bool
+}
+
+// settledRows counts the rows of interest in the settled days. A query that
+// finds another number has met an insert made since.
+func (s survey) settledRows() (n int64) {
+	for _, day := range s.settled {
+		n += s.rows[day]
+	}
+	return n
+}
+
+// distrusting answers such an insert. Hosts mostly add to the last day, so at
+// first only that one is no longer taken as settled; after that, none is.
+func (s survey) distrusting() survey {
+	keep := max(len(s.settled)-1, 0)
+	if s.distrusted {
+		keep = 0
+	}
+	return survey{s.settled[:keep], slices.Sorted(slices.Values(slices.Concat(s.settled[keep:], s.unsettled))), s.rows, true}
+}
+
+// survey looks at the days of t, for the rows that meet a condition.
+func (f *Fleet) survey(ctx context.Context, t *clickhouse.Table, days dayRange, condition string) (s survey, err error) {
+	name := f.db.Name(t.Name)
+	unsettled := map[int64]fingerprint{}
+	s.rows = map[int64]int64{}
+	if err := f.db.Query(ctx, fmt.Sprintf("SELECT %s, countIf(%s) FROM %s WHERE %s GROUP BY _day", fingerprintSQL, condition, name, days.condition()),
+		func(row *clickhouse.Row) error {
+			if p, n := readFingerprint(row), row.Int(); n > 0 {
+				unsettled[p.day], s.rows[p.day] = p, n
+			}
+			return nil
+		}); err != nil {
+		return s, err
+	}
+	settle := func(p fingerprint) bool {
+		if unsettled[p.day] != p {
+			return false
+		}
+		delete(unsettled, p.day)
+		s.settled = append(s.settled, p.day)
+		return true
+	}
+	if err := f.db.Query(ctx, fmt.Sprintf("SELECT day, row_count, version_sum FROM %s WHERE table_name = %s AND day >= %d AND day <= %d",
+		f.db.Name(settledDays.Name), clickhouse.Quote(t.Name), days.first, days.last), func(row *clickhouse.Row) error {
+		settle(readFingerprint(row))
+		return nil
+	}); err != nil {
+		return s, err
+	}
+
+	if len(unsettled) > 0 {
+		var records []byte
+		if err := f.db.Query(ctx, fmt.Sprintf("SELECT %s FROM %s FINAL WHERE %s GROUP BY _day", fingerprintSQL, name, anyOf(slices.Sorted(maps.Keys(unsettled)))),
+			func(row *clickhouse.Row) (err error) {
+				if p := readFingerprint(row); settle(p) {
+					records, err = settledDays.AppendRow(records, []any{t.Name, p.day, p.rows, p.versionSum}, uint64(time.Now().UnixNano()))
+				}
+				return err
+			}); err != nil {
+			return s, err
+		}
+		if len(records) > 0 {
+			_ = f.db.Insert(ctx, settledDays, records) // a user who may only read gets the same answers, more slowly
+		}
+	}
+	slices.Sort(s.settled)
+	s.unsettled = slices.Sorted(maps.Keys(unsettled))
+	return s, nil
+}

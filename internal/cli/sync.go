@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runtally/runtally/go/clickhouse"
+	"github.com/runtally/runtally/go/usage/fleet"
+)
+
+type syncFlags struct {
+	to       string
+	shards   []string
+	follow   bool
+	interval time.Duration
+	options  fleet.SyncOptions
+}
+
+func newSyncCommand(a *app) *cobra.Command {
+	var f syncFlags
+	cmd := &cobra.Command{
+		Use:   "sync --to URL",
+		Short: "Send what changed to a fleet's ClickHouse database",
+		Long: `Send the runs that changed since the last sync to ClickHouse, making or
+extending its tables first. Deletions and new prices are sent too; a prune is
+not. It is safe to stop at any moment, and to run again.
+
+Credentials come from RUNTALLY_CLICKHOUSE_USER and RUNTALLY_CLICKHOUSE_PASSWORD,
+or from [clickhouse] in config.toml.`,
+		Example: `  runtally sync --to http://clickhouse:8123/usage
+  runtally sync --to https://clickhouse:8443/usage --follow
+  runtally sync --to http://ch1:8123/usage --cluster main --shard http://ch2:8123/usage`,
+		Args:              noArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return a.sync(cmd, &f) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.to, "to", "", "the database's `URL`, such as http://host:8123/usage")
+	flags.BoolVar(&f.follow, "follow", false, "keep sending changes, and retry after a failure")
+	flags.DurationVar(&f.interval, "interval", 2*time.Second, "with --follow, look for changes this often")
+	flags.StringVar(&f.options.Cluster.Name, "cluster", "", "shard new tables by run over the cluster `NAME`")
+	flags.StringArrayVar(&f.shards, "shard", nil, "without ZooKeeper, the `URL` of each other server; repeatable")
+	flags.BoolVar(&f.options.Resend, "resend", false, "send the whole store again")
+	for _, name := range []string{"to", "interval", "cluster", "shard"} {
+		suggest(cmd, name)
+	}
+	return cmd
+}
+
+func (a *app) sync(cmd *cobra.Command, f *syncFlags) error {
+	if f.interval <= 0 {
+		return usagef("--interval must be above zero, such as 2s or 1m")
+	}
+	db, err := a.openClickHouse("to", f.to)
+	if err != nil {
+		return err
+	}
+	for _, url := range f.shards {
+		server, err := a.openClickHouse("shard", url)
+		if err != nil {
+			return err
+		}
+		f.options.Cluster.Servers = append(f.options.Cluster.Servers, server)
+	}
+	s, err := a.openStore(cmd.Context())
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+
+	if f.follow {
+		return withSyncCure(fleet.New(db).Follow(cmd.Context(), s, f.options, f.interval, a.syncReporter(db)))
+	}
+	progress := a.startProgress("sending")
+	f.options.Progress = progress.set
+	sent, err := fleet.New(db).Sync(cmd.Context(), s, f.options)
+	progress.stop()
+	if err == nil {
+		a.printSent(db, sent)
+	}
+	return withSyncCure(err)
+}
+
+// syncReporter tells of each try, but of a failure only when it is news.
+func (a *app) syncReporter(db *clickhouse.Client) func(fleet.Sent, error) {
+	last := "no try yet"
+	return func(sent fleet.Sent, err error) {
+		outcome := fmt.Sprint(err)
+		if err != nil && outcome != last {
+			a.notef("warning: %v; will keep trying", withSyncCure(err))
+		} else if err == nil && (outcome != last || sent != fleet.Sent{}) {
+			a.printSent(db, sent)
+		}
+		last = outcome
+	}
+}
+
+func (a *app) printSent(db *clickhouse.Client, sent fleet.Sent) {
+	if sent == (fleet.Sent{}) {
+		a.printf("%s is up to date", db)
+		return
+	}
+	a.printf("sent %s, %s and %s to %s", count(sent.Runs, "run"), count(sent.Calls, "call"), count(sent.Deletions, "deletion"), db)
+}
+
+func withSyncCure(err error) error {
+	if errors.Is(err, clickhouse.ErrUnreachedServers) {
+		return fmt.Errorf("%w; give each with --shard URL", err)
+	}
+	return err
+}
+
+// clickHouseConfig is the [clickhouse] part of config.toml.
+type clickHouseConfig struct {
+	User     string `toml:"user"`
+	Password string `toml:"password"`
+	CAFile   string `toml:"ca_file"`
+}
+
+// openClickHouse returns the database that a flag names.
+func (a *app) openClickHouse(flag, url string) (*clickhouse.Client, error) {
+	var settings clickHouseConfig
+	if dir, err := a.dataDir(); err == nil { // without a home there is no config, which is no fault
+		c, err := a.readConfig(filepath.Join(dir, configName))
+		if err != nil {
+			return nil, err
+		}
+		settings = c.ClickHouse
+		if settings.CAFile = expandHome(settings.CAFile); settings.CAFile != "" && !filepath.IsAbs(settings.CAFile) {
+			settings.CAFile = filepath.Join(dir, settings.CAFile)
+		}
+	}
+	access := clickhouse.Access{
+		User:     cmp.Or(os.Getenv("RUNTALLY_CLICKHOUSE_USER"), settings.User),
+		Password: cmp.Or(os.Getenv("RUNTALLY_CLICKHOUSE_PASSWORD"), settings.Password),
+	}
+	if path := cmp.Or(os.Getenv("RUNTALLY_CLICKHOUSE_CA_FILE"), settings.CAFile); path != "" {
+		pem, err := os.ReadFile(path)
+		if err != nil {
+			return nil, fmt.Errorf("ClickHouse's certificate authority: %w", err)
+		}
+		if access.RootCAs = x509.NewCertPool(); !access.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("%s holds no certificate in PEM form", path)
+		}
+	}
+	db, err := clickhouse.Open(url, access)
+	if err != nil {
+		return nil, usagef("--%s: %w", flag, err)
+	}
+	return db, nil
+}
