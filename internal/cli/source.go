@@ -16,6 +16,8 @@ type usageSource interface {
 	report.Source
 	Run(ctx context.Context, id spec.ID) (*store.Run, error)
 	Runs(ctx context.Context, query store.RunQuery) ([]report.RunRow, error)
+	UsageSummary(ctx context.Context, id spec.ID) (*spec.RunUsageSummary, error)
+	UsageSummariesFor(ctx context.Context, session spec.ID) ([]*spec.RunUsageSummary, error)
 	Close() error
 }
 

@@ -19,19 +19,41 @@ import (
 // Run is [store.Store.Run] for the whole fleet.
 func (f *Fleet) Run(ctx context.Context, id spec.ID) (*store.Run, error) {
 	return fromExcerpt(ctx, f, func(e *excerpt) (*store.Run, error) {
-		ids := []string{string(id)}
-		subagents, err := e.selectIDs(ctx, "WHERE parent_run_id IN "+list(ids))
-		for _, t := range tables.ClickHouseTables {
-			if err == nil && t == runs {
-				err = e.fetch(ctx, t, append(subagents, ids...))
-			} else if err == nil {
-				err = e.fetch(ctx, t, ids)
-			}
+		subagents, err := e.selectIDs(ctx, "WHERE "+is("parent_run_id", id))
+		if err == nil {
+			err = e.fetch(ctx, subagents, runs)
+		}
+		if err == nil {
+			err = e.fetch(ctx, []string{string(id)}, tables.ClickHouseTables...)
 		}
 		if err != nil {
 			return nil, err
 		}
 		return e.store.Run(ctx, id)
+	})
+}
+
+// UsageSummary is [store.Store.UsageSummary] for the whole fleet.
+func (f *Fleet) UsageSummary(ctx context.Context, id spec.ID) (*spec.RunUsageSummary, error) {
+	return fromExcerpt(ctx, f, func(e *excerpt) (*spec.RunUsageSummary, error) {
+		if err := e.fetch(ctx, []string{string(id)}, runs, calls); err != nil {
+			return nil, err
+		}
+		return e.store.UsageSummary(ctx, id)
+	})
+}
+
+// UsageSummariesFor is [store.Store.UsageSummariesFor] for the whole fleet.
+func (f *Fleet) UsageSummariesFor(ctx context.Context, session spec.ID) ([]*spec.RunUsageSummary, error) {
+	return fromExcerpt(ctx, f, func(e *excerpt) ([]*spec.RunUsageSummary, error) {
+		ids, err := e.selectIDs(ctx, "WHERE "+is("session_id", session))
+		if err == nil {
+			err = e.fetch(ctx, ids, runs, calls)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return e.store.UsageSummariesFor(ctx, session)
 	})
 }
 
@@ -44,7 +66,7 @@ func (f *Fleet) Runs(ctx context.Context, query store.RunQuery) ([]report.RunRow
 			for _, id := range ids {
 				seen[id] = true
 			}
-			if err = e.fetch(ctx, runs, ids); err != nil || !query.Nest {
+			if err = e.fetch(ctx, ids, runs); err != nil || !query.Nest {
 				break
 			}
 			ids, err = e.relatives(ctx, ids)
@@ -141,9 +163,18 @@ func (e *excerpt) relatives(ctx context.Context, ids []string) (found []string, 
 	return slices.Compact(found), nil
 }
 
-// fetch copies the rows that t has of some runs. It picks the newest versions
-// itself, since FINAL would read every column of much else.
-func (e *excerpt) fetch(ctx context.Context, t *clickhouse.Table, ids []string) (err error) {
+// fetch copies the rows of some runs.
+func (e *excerpt) fetch(ctx context.Context, ids []string, from ...*clickhouse.Table) error {
+	for _, t := range from {
+		if err := e.fetchTable(ctx, t, ids); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fetchTable picks the newest versions itself, since FINAL would read every column of much else.
+func (e *excerpt) fetchTable(ctx context.Context, t *clickhouse.Table, ids []string) (err error) {
 	insert, err := e.store.DB().PrepareContext(ctx, fmt.Sprintf("INSERT OR IGNORE INTO %s (%s) VALUES (?%s)",
 		t.Name, t.ColumnList(), strings.Repeat(", ?", len(t.Columns)-1)))
 	if err != nil {

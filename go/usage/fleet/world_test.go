@@ -173,6 +173,8 @@ type source interface {
 	report.Source
 	Run(ctx context.Context, id spec.ID) (*store.Run, error)
 	Runs(ctx context.Context, query store.RunQuery) ([]report.RunRow, error)
+	UsageSummary(ctx context.Context, id spec.ID) (*spec.RunUsageSummary, error)
+	UsageSummariesFor(ctx context.Context, session spec.ID) ([]*spec.RunUsageSummary, error)
 }
 
 func (w *world) same(f *fleet.Fleet, what string, ask func(source) (any, error)) {
@@ -215,7 +217,9 @@ func (w *world) check(f *fleet.Fleet) {
 		}
 		w.same(f, fmt.Sprintf("the runs of %+v", query), func(s source) (any, error) { return s.Runs(ctx, query) })
 	}
-	for _, id := range []spec.ID{runID(w.IntN(worldRuns)), runID(w.IntN(worldRuns)), runID(w.IntN(worldRuns)), "') OR 1 = 1 --\x00\xff"} {
+	for _, id := range []spec.ID{runID(w.IntN(worldRuns)), runID(w.IntN(worldRuns)), "') OR 1 = 1 --\x00\xff"} {
 		w.same(f, string(id), func(s source) (any, error) { return s.Run(ctx, id) })
+		w.same(f, "the summary of "+string(id), func(s source) (any, error) { return s.UsageSummary(ctx, id) })
 	}
+	w.same(f, "a session", func(s source) (any, error) { return s.UsageSummariesFor(ctx, "session-1") })
 }
