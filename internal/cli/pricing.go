@@ -106,9 +106,9 @@ func oldPricesNote(snapshots []spec.PriceSnapshot, now time.Time) string {
 	}
 	switch {
 	case days > pricesStale:
-		return fmt.Sprintf("warning: the prices of %s are %d days old, so costs may well be wrong; %s", describeSnapshot(oldest), days, cure)
+		return fmt.Sprintf("warning: %s prices are stale at %d days old, so costs may be wrong; %s", oldest.Source, days, cure)
 	case days > pricesAgeing:
-		return fmt.Sprintf("note: the prices of %s are %d days old; to refresh them, %s", describeSnapshot(oldest), days, cure)
+		return fmt.Sprintf("note: %s prices are %d days old; %s", oldest.Source, days, cure)
 	}
 	return ""
 }
