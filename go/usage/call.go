@@ -6,12 +6,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/runtally/runtally/go/event"
 	"github.com/runtally/runtally/go/usage/provider"
 	"github.com/runtally/runtally/spec"
 )
-
-// maxSum is the largest number that an event can hold.
-const maxSum = 1<<53 - 1
 
 // A Call is one request to a model, its retries included. A nil Call does nothing.
 type Call struct {
@@ -121,7 +119,7 @@ func (c *Call) Report(u provider.Usage) { c.edit(func() { c.report(u) }) }
 func (c *Call) report(u provider.Usage) {
 	u.Fill(&c.event.Call)
 	for i, n := range c.countFields() {
-		if *n == nil || **n < 0 || **n > maxSum {
+		if *n == nil || **n < 0 || **n > event.MaxSafeInt {
 			*n = nil
 		} else {
 			c.counts[i] = **n
@@ -244,7 +242,7 @@ func (r *Run) canSum(c *spec.Call) bool {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if size > maxSum-r.spent {
+	if size > event.MaxSafeInt-r.spent {
 		return false
 	}
 	r.spent += size

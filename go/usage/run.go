@@ -22,7 +22,7 @@ type Run struct {
 	summary spec.RunUsageSummary
 	calls   []*Call
 	ended   bool
-	spent   int64                   // of maxSum
+	spent   int64                   // of the largest sum that an event can hold
 	hint    spec.InvalidationReason // for the next call
 	prompt  *sentPrompt             // the latest, if its session does not keep it
 }

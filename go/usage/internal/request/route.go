@@ -95,7 +95,7 @@ var domains = []struct{ domain, provider string }{
 	{"api.cognitive.microsoft.com", "azure"},
 	{"cerebras.ai", "cerebras"},
 	{"deepseek.com", "deepseek"},
-	{"fireworks.ai", "fireworks_ai"},
+	{"fireworks.ai", "fireworks"},
 	{"groq.com", "groq"},
 	{"huggingface.co", "huggingface"},
 	{"mistral.ai", "mistral"},
