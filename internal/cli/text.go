@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/runtally/runtally/go/usage"
 )
 
 // null is how a table shows what is not known.
@@ -49,10 +51,7 @@ func count[N int | int64](n N, noun string) string {
 
 // grouped writes a count with commas between the thousands.
 func grouped[N int | int64](n N) string {
-	if n < 1000 {
-		return strconv.FormatInt(int64(n), 10)
-	}
-	return fmt.Sprintf("%s,%03d", grouped(n/1000), n%1000)
+	return usage.FormatTokens(new(int64(n)))
 }
 
 // abbreviated writes a count in at most five characters, such as 12.3k or 456M.

@@ -55,3 +55,16 @@ func TestPublishedFiles(t *testing.T) {
 
 // plainCall lets a test give only the fields of a call that matter to its price.
 type plainCall spec.Call
+
+func BenchmarkLoad(b *testing.B) {
+	for _, name := range []string{"litellm.json", "genai-prices-2026-10.json"} {
+		b.Run(name, func(b *testing.B) {
+			path := testenv.Shared(b, "cases", "prices", name)
+			for b.Loop() {
+				if _, err := price.Load(path); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -123,9 +124,7 @@ func text(value jsontext.Value) string {
 // digest stands in for a version that the file does not state. Saving the file
 // with other indentation or line endings does not change it.
 func digest(data []byte) spec.Label {
-	compact := jsontext.Value(bytes.Clone(data))
-	_ = compact.Compact() // validated on the way in
-	sum := sha256.Sum256(compact)
+	sum := sha256.Sum256(slices.DeleteFunc(bytes.Clone(data), func(b byte) bool { return b <= ' ' }))
 	return spec.Label(fmt.Sprintf("sha256:%x", sum[:6]))
 }
 
