@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/runtally/runtally/go/usage/provider"
+	"github.com/runtally/runtally/spec"
 )
 
 func newNormalizeCommand(a *app) *cobra.Command {
@@ -27,6 +28,8 @@ and null where unknown. An error body or a cut stream prints what is known.`,
 					a.notef("warning: %s: %v", in.label(), err)
 				} else if err != nil {
 					return fmt.Errorf("%s: %w", in.label(), err)
+				} else if found.Tokens == (spec.Tokens{}) {
+					a.notef("note: %s reports no usage in the form of %s", in.label(), api)
 				}
 				return a.printJSON(found)
 			})

@@ -140,7 +140,26 @@ Results go to stdout and all else to stderr. The exit status is 0 when done,
 			root.AddCommand(cmd)
 		}
 	}
+	addBuiltIns(root)
 	return root
+}
+
+// addBuiltIns adds cobra's help and completion, which left alone would exit 0 on a wrong word.
+func addBuiltIns(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, topic []string) error {
+				_, _, err := root.Find(topic)
+				return err
+			}
+		case "completion":
+			cmd.Args = cobra.ArbitraryArgs
+			cmd.RunE = func(*cobra.Command, []string) error { return usagef("name a shell: bash, zsh, fish or powershell") }
+		}
+	}
 }
 
 // onStart has every command call started first. An error before that point is

@@ -200,6 +200,7 @@ func TestBadFiles(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for content, want := range map[string]string{
+		`{"model": "m", "input_usd_per_million": 1}`:                                 `no entry has "pricing"`,
 		`{"model": "m", "pricing": {"input": 1}}`:                                    `model "m" has no rate`,
 		`[{"id": "p", "models": [{"match": {"regex": "^(?!a)b|c"}, "prices": {}}]}]`: `the pattern "^(?!a)b|c" matches nothing`,
 	} {

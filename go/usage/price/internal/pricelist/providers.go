@@ -59,6 +59,9 @@ func readProviders(entries []object, data []byte) (*List, error) {
 			list.Snapshots = append(list.Snapshots, *card.Snapshot)
 		}
 	}
+	if len(list.Snapshots) == 0 {
+		list.Warnings = append(list.Warnings, `no entry has "pricing"`)
+	}
 	return list, nil
 }
 
