@@ -21,10 +21,6 @@ type Change struct {
 	// Deleted is true if the run was deleted, and then there are no rows. A
 	// pruned run is simply no longer listed.
 	Deleted bool
-	// Shrunk is true if the run may have lost rows since the cursor: a later
-	// summary left a call out, a row moved to another day of UTC, or the run
-	// was deleted and restored.
-	Shrunk bool
 	// Rows holds the whole run, and not only what is fresh.
 	Rows
 
@@ -106,7 +102,7 @@ func (s *Store) changesAfter(v *snapshot, after Cursor) ([]*Change, error) {
 	var page []*Change
 	for _, rows := range wholes {
 		run := rows.Run
-		page = append(page, &Change{RunID: run.RunID, Revision: run.Revision, Shrunk: run.ShrunkRevision > after.since, Rows: rows})
+		page = append(page, &Change{RunID: run.RunID, Revision: run.Revision, Rows: rows})
 	}
 	for _, run := range deleted {
 		// A deletion must not overtake a run that is left for the next page.

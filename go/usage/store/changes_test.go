@@ -24,8 +24,7 @@ func changesAfter(t *testing.T, s *store.Store, cursor *store.Cursor) string {
 		}
 		if change.Deleted {
 			line += " deleted"
-		}
-		if change.Shrunk {
+		} else if change.Fresh(change.Run.ShrunkRevision) {
 			line += " shrunk"
 		}
 		lines, *cursor = append(lines, line), change.Cursor
@@ -52,13 +51,21 @@ func TestChangesTellOfEverythingButPruning(t *testing.T) {
 	write(t, s, none, summaryOf("a", 2, callOf("1", 5)))
 	want("a run_usage_summary shrunk")
 
+	moved := liveOf("a", callOf("3", 5))
+	write(t, s, none, moved)
+	want("a llm_call")
+	moved.StartedAt, moved.InputTokens = noon.Add(-24*time.Hour), new(int64(6))
+	write(t, s, none, moved)
+	want("a llm_call shrunk")
+
 	must(s.DeleteRun(ctx, "b"))
 	want("b deleted")
+	wantSame(t, "removed", []bool{must(s.IsRemoved(ctx, "a")), must(s.IsRemoved(ctx, "b"))}, []bool{false, true})
 	wantSame(t, "a late event", write(t, s, none, toolOf("b", "late")), store.Result{Skipped: 1})
 	write(t, s, store.Options{Restore: true}, toolOf("b", "late"))
 	want("b tool_call shrunk")
 
-	wantSame(t, "pruned", must(s.Prune(ctx, noon.Add(time.Hour))), store.Removed{Runs: 2, Calls: 1, Tools: 1, Retries: 1})
+	wantSame(t, "pruned", must(s.Prune(ctx, noon.Add(time.Hour))), store.Removed{Runs: 2, Calls: 2, Tools: 1, Retries: 1})
 	want("")
 	wantSame(t, "an import", write(t, s, none, summaryOf("a", 3)), store.Result{Skipped: 1})
 	must(s.DeleteSession(ctx, "chat"))

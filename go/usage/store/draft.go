@@ -22,6 +22,9 @@ type draft struct {
 	calls       []*call
 	byAttempt   map[spec.ID]*call
 	hasAllCalls bool
+	// Tool calls and retries are written as they come. These are the ones written so far.
+	tools   map[spec.ID]*spec.StoredToolCall
+	retries map[retryKey]*spec.StoredRetry
 
 	changed        bool // row has a new revision
 	summaryChanged bool
@@ -31,7 +34,10 @@ type draft struct {
 }
 
 func (w *writer) newDraft(id spec.ID, stored *spec.StoredRun, prices *price.Table) *draft {
-	r := &draft{writer: w, prices: prices, stored: stored, byAttempt: map[spec.ID]*call{}}
+	r := &draft{
+		writer: w, prices: prices, stored: stored,
+		byAttempt: map[spec.ID]*call{}, tools: map[spec.ID]*spec.StoredToolCall{}, retries: map[retryKey]*spec.StoredRetry{},
+	}
 	if stored != nil {
 		r.row = *stored
 	}
@@ -48,12 +54,14 @@ func (r *draft) touch() int64 {
 	return r.row.Revision
 }
 
-// noteMove notes that a row's time changed. A reader of changes that files
-// rows by day must drop one that left its day.
-func (r *draft) noteMove(from, to time.Time) {
-	if rollup.Floor(from.UnixMicro(), rollup.Day) != rollup.Floor(to.UnixMicro(), rollup.Day) {
-		r.shrunk = true
-	}
+// noteReplaced notes that a row gave way to another, and the times of the two.
+func (r *draft) noteReplaced(from, to time.Time) {
+	r.replaced, r.shrunk = true, r.shrunk || leavesDay(from, to)
+}
+
+// leavesDay matters to a fleet, which files rows by day and must drop one that moved.
+func leavesDay(from, to time.Time) bool {
+	return rollup.Floor(from.UnixMicro(), rollup.Day) != rollup.Floor(to.UnixMicro(), rollup.Day)
 }
 
 func (r *draft) hasSummary() bool { return r.row.FinishedAt != nil }
@@ -139,7 +147,7 @@ func (r *draft) save() error {
 	}
 	if r.stored != nil {
 		r.delta.Run(r.stored, rollup.Remove)
-		r.noteMove(r.stored.StartedAt, r.row.StartedAt)
+		r.shrunk = r.shrunk || leavesDay(r.stored.StartedAt, r.row.StartedAt)
 	}
 	if r.shrunk {
 		r.row.ShrunkRevision = r.row.Revision
@@ -149,28 +157,25 @@ func (r *draft) save() error {
 }
 
 func (r *draft) saveCall(c *call) error {
-	before, now := c.before.counted(), c.counted()
-	if now != before {
-		if before != nil {
-			r.delta.Call(&before.LLMCall, rollup.Remove)
-			r.replaced = true
-		}
-		if now != nil {
-			r.delta.Call(&now.LLMCall, rollup.Add)
-		}
-		if before != nil && now != nil {
-			r.noteMove(before.StartedAt, now.StartedAt)
-		}
-	}
-	switch {
-	case c.records == c.before, now == nil && before == nil:
+	if c.records == c.before {
 		return nil
-	case now == nil:
-		r.shrunk = true
+	}
+	before, now := c.before.counted(), c.counted()
+	if now == nil {
+		r.delta.Call(&before.LLMCall, rollup.Remove)
+		r.replaced, r.shrunk = true, true
 		_, err := r.q.DeleteLLMCall(r.ctx, db.DeleteLLMCallParams{RunID: string(before.RunID), AttemptID: string(before.AttemptID)})
 		return err
-	case now != before || c.live != c.before.live:
-		// A call that merely took its place in the summary is no news to a reader of changes.
+	}
+	if now != before {
+		r.delta.Call(&now.LLMCall, rollup.Add)
+		if before != nil {
+			r.delta.Call(&before.LLMCall, rollup.Remove)
+			r.noteReplaced(before.StartedAt, now.StartedAt)
+		}
+	}
+	// A call that merely took its place in the summary is no news to a reader of changes.
+	if now != before || c.live != c.before.live {
 		c.revision = r.row.Revision
 	}
 	row, err := c.row()

@@ -157,46 +157,50 @@ func (c *call) reuse(rec *record) *record {
 
 func (r *draft) mergeTool(tool *spec.StoredToolCall) (changed bool, err error) {
 	tool.StartedAt = asStored(tool.StartedAt)
-	var stored *spec.StoredToolCall
-	if r.row.Tally.ToolCalls > 0 {
-		if stored, err = orNil(r.q.LoadToolInvocation(r.ctx, string(tool.RunID), string(tool.InvocationID))); err != nil {
+	held := r.tools[tool.InvocationID]
+	if held == nil && r.stored != nil && r.stored.Tally.ToolCalls > 0 {
+		if held, err = orNil(r.q.LoadToolInvocation(r.ctx, string(tool.RunID), string(tool.InvocationID))); err != nil {
 			return false, err
 		}
 	}
 	switch {
-	case stored == nil:
+	case held == nil:
 		r.row.Tally.ToolCalls++
 		r.outline(tool.StartedAt, tool.TraceID, nil, nil)
-	case compareTools(&tool.ToolCall, &stored.ToolCall) > 0:
-		r.delta.Tool(&stored.ToolCall, rollup.Remove)
-		r.noteMove(stored.StartedAt, tool.StartedAt)
-		r.replaced = true
+	case compareTools(&tool.ToolCall, &held.ToolCall) > 0:
+		r.delta.Tool(&held.ToolCall, rollup.Remove)
+		r.noteReplaced(held.StartedAt, tool.StartedAt)
 	default:
 		return false, nil
 	}
 	r.delta.Tool(&tool.ToolCall, rollup.Add)
-	tool.Revision = r.touch()
+	tool.Revision, r.tools[tool.InvocationID] = r.touch(), tool
 	return true, r.q.SaveToolInvocation(r.ctx, tool)
+}
+
+type retryKey struct {
+	attempt spec.ID
+	ordinal int64
 }
 
 func (r *draft) mergeRetry(retry *spec.StoredRetry) (changed bool, err error) {
 	retry.OccurredAt = asStored(retry.OccurredAt)
-	var stored *spec.StoredRetry
-	if r.row.Tally.Retries > 0 {
-		if stored, err = orNil(r.q.LoadModelRetry(r.ctx, string(retry.RunID), string(retry.AttemptID), retry.FailedOrdinal)); err != nil {
+	key := retryKey{retry.AttemptID, retry.FailedOrdinal}
+	held := r.retries[key]
+	if held == nil && r.stored != nil && r.stored.Tally.Retries > 0 {
+		if held, err = orNil(r.q.LoadModelRetry(r.ctx, string(retry.RunID), string(key.attempt), key.ordinal)); err != nil {
 			return false, err
 		}
 	}
 	switch {
-	case stored == nil:
+	case held == nil:
 		r.row.Tally.Retries++
 		r.outline(retry.OccurredAt, retry.TraceID, nil, nil)
-	case compareEncoded(&retry.ModelRetry, &stored.ModelRetry) > 0:
-		r.noteMove(stored.OccurredAt, retry.OccurredAt)
-		r.replaced = true
+	case compareEncoded(&retry.ModelRetry, &held.ModelRetry) > 0:
+		r.noteReplaced(held.OccurredAt, retry.OccurredAt)
 	default:
 		return false, nil
 	}
-	retry.Revision = r.touch()
+	retry.Revision, r.retries[key] = r.touch(), retry
 	return true, r.q.SaveModelRetry(r.ctx, retry)
 }

@@ -71,6 +71,14 @@ func (s *Store) Prune(ctx context.Context, before time.Time) (Removed, error) {
 	return done, err
 }
 
+// IsRemoved reports whether a run was deleted or pruned, so that its events are skipped.
+func (s *Store) IsRemoved(ctx context.Context, id spec.ID) (bool, error) {
+	return read(ctx, s, func(v *snapshot) (bool, error) {
+		removed, err := v.q.RemovedRunsAmong(v.ctx, idList([]spec.ID{id}))
+		return len(removed) > 0, err
+	})
+}
+
 // remover takes whole runs out of the tables and the rollups.
 type remover struct {
 	*writer

@@ -164,13 +164,13 @@ func (v *snapshot) cover(since, until int64) ([]rollup.Span, error) {
 	return rollup.Cover(previous, since, until, next), err
 }
 
-// countRows adds the rows in span that a dimension is made of to delta.
+// countRows counts those rows in span that a dimension is made of.
 func (v *snapshot) countRows(delta *rollup.Delta, span rollup.Span, by rollup.Dimension) error {
 	if by == rollup.ByTool {
 		rows, err := v.q.ListToolInvocationsByStartedAt(v.ctx, db.ListToolInvocationsByStartedAtParams{Since: span.Since, Until: span.Until})
 		tools, err := fromRows(db.ToolInvocationFromRow, rows, err)
 		for _, tool := range tools {
-			delta.Tool(&tool.ToolCall, rollup.Add)
+			delta.Tool(&tool.ToolCall, span.Sign)
 		}
 		return err
 	}
@@ -180,13 +180,13 @@ func (v *snapshot) countRows(delta *rollup.Delta, span rollup.Span, by rollup.Di
 			return err
 		}
 		for _, run := range runs {
-			delta.Run(run, rollup.Add)
+			delta.Run(run, span.Sign)
 		}
 	}
 	rows, err := v.q.ListLLMCallsByStartedAt(v.ctx, db.ListLLMCallsByStartedAtParams{Since: span.Since, Until: span.Until})
 	calls, err := fromRows(db.LLMCallFromRow, rows, err)
 	for _, call := range calls {
-		delta.Call(&call.LLMCall, rollup.Add)
+		delta.Call(&call.LLMCall, span.Sign)
 	}
 	return err
 }

@@ -70,12 +70,12 @@ func (s *Store) Run(ctx context.Context, id spec.ID) (*Run, error) {
 			return nil, err
 		}
 		subagents, err := v.subagentsOf(id)
-		return rows[0].Detail(subagents), err
+		return rows[0].detail(subagents), err
 	})
 }
 
-// Detail arranges the rows, and the runs that they started, for showing.
-func (r *Rows) Detail(subagents []*spec.StoredRun) *Run {
+// detail arranges the rows, and the runs that they started, for showing.
+func (r *Rows) detail(subagents []*spec.StoredRun) *Run {
 	run := &Run{
 		Row:       report.RunRowOf(r.Run),
 		Summary:   r.Summary(),

@@ -102,7 +102,7 @@ func open(ctx context.Context, path string, info fs.FileInfo) (*Store, error) {
 	isNew, err := inspect(ctx, pool)
 	if err == nil && isNew {
 		err = whileBusy(ctx, func() error {
-			_, err := pool.ExecContext(ctx, "PRAGMA journal_mode = WAL")
+			_, err := pool.ExecContext(ctx, "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL")
 			return err
 		})
 	}

@@ -19,18 +19,24 @@ const (
 // Bucket is one slot or one day.
 type Bucket struct{ Grain, Start int64 }
 
-// Span is [Since, Until), made of whole buckets of one grain.
-type Span struct{ Grain, Since, Until int64 }
+// Span is [Since, Until), made of whole buckets of one grain. Only rows are ever taken back.
+type Span struct {
+	Grain, Since, Until int64
+	Sign                Sign
+}
 
 // Floor returns the start of the bucket that holds t.
 func Floor(t, grain int64) int64 { return t - (t%grain+grain)%grain }
 
 func ceil(t, grain int64) int64 { return Floor(t+grain-1, grain) }
 
-// Cover cuts [since, until) into the fewest spans. No row lies strictly between
-// previous and since, nor in [until, next), which lets an end move outwards to
-// a coarser bucket: a window that ends now seldom has to read rows there.
-func Cover(previous, since, until, next int64) []Span {
+// Cover returns spans that add up to [since, until), with as few rows as it can.
+//
+// No row lies strictly between previous and since, nor in [until, next), which
+// lets an end move outwards to a coarser bucket: a window that ends now seldom
+// has rows to read there. Otherwise an end moves to the nearest slot, and the
+// rows in between are added or taken back.
+func Cover(previous, since, until, next int64) (spans []Span) {
 	if since >= until {
 		return nil
 	}
@@ -42,20 +48,26 @@ func Cover(previous, since, until, next int64) []Span {
 			until = wider
 		}
 	}
-	return cover(since, until, Day, Slot)
-}
-
-func cover(since, until int64, grains ...int64) []Span {
-	if since >= until {
-		return nil
+	add := func(grain, since, until int64) {
+		if since < until {
+			spans = append(spans, Span{grain, since, until, Add})
+		} else if until < since {
+			spans = append(spans, Span{grain, until, since, Remove})
+		}
 	}
-	if len(grains) == 0 {
-		return []Span{{Rows, since, until}}
+	first, last := Floor(since+Slot/2, Slot), Floor(until+Slot/2, Slot)
+	if first == last {
+		add(Rows, since, until)
+		return spans
 	}
-	first, last := ceil(since, grains[0]), Floor(until, grains[0])
-	if first >= last {
-		return cover(since, until, grains[1:]...)
+	add(Rows, since, first)
+	if firstDay, lastDay := ceil(first, Day), Floor(last, Day); firstDay < lastDay {
+		add(Slot, first, firstDay)
+		add(Day, firstDay, lastDay)
+		add(Slot, lastDay, last)
+	} else {
+		add(Slot, first, last)
 	}
-	spans := append(cover(since, first, grains[1:]...), Span{grains[0], first, last})
-	return append(spans, cover(last, until, grains[1:]...)...)
+	add(Rows, last, until)
+	return spans
 }

@@ -95,20 +95,25 @@ func TestCoverIsExact(t *testing.T) {
 		slices.Sort(points)
 		previous, since, until, next := points[0]-1, points[1], points[2], points[3]
 		spans := Cover(previous, since, until, next)
-		if since == until {
-			if len(spans) > 0 {
-				t.Fatalf("an empty window has the spans %v", spans)
+		for _, s := range spans {
+			whole := s.Grain != Rows && s.Sign == Add && s.Since%s.Grain == 0 && s.Until%s.Grain == 0
+			if len(spans) > 5 || !whole && (s.Grain != Rows || s.Until-s.Since > Slot) {
+				t.Fatalf("%v is covered by %v", points, spans)
 			}
-			continue
 		}
-		first, last := spans[0].Since, spans[len(spans)-1].Until
-		exact := previous < first && first <= since && until <= last && last <= next && len(spans) <= 5
-		for i, s := range spans {
-			exact = exact && s.Since < s.Until && (i == 0 || s.Since == spans[i-1].Until) &&
-				(s.Grain == Rows && s.Until-s.Since < 2*Slot || s.Grain != Rows && s.Since%s.Grain == 0 && s.Until%s.Grain == 0)
-		}
-		if !exact {
-			t.Fatalf("%v is covered by %v", points, spans)
+		for _, row := range []int64{previous, since - 1, since, until - 1, until, next, instant(), instant()} {
+			if previous < row && row < since || until <= row && row < next {
+				continue
+			}
+			var counted Sign
+			for _, s := range spans {
+				if s.Since <= row && row < s.Until {
+					counted += s.Sign
+				}
+			}
+			if inside := since <= row && row < until; counted < 0 || counted > 1 || inside != (counted == 1) {
+				t.Fatalf("of %v, %v counts a row at %d %d times", points, spans, row, counted)
+			}
 		}
 	}
 }
