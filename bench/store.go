@@ -32,14 +32,11 @@ var (
 )
 
 func init() {
-	for _, via := range []string{"Go", "CLI"} {
-		comparisons = append(comparisons,
-			ingestRace(via, "40,000 summaries of 4 calls, ordered ids", sample.Usage{Runs: 40_000}, 6),
-			ingestRace(via, "40,000 summaries of 4 calls, random ids", sample.Usage{Runs: 40_000, RandomIDs: true}, 4))
-	}
 	comparisons = append(comparisons,
-		ingestRace("Go", "40,000 summaries, random ids and times", sample.Usage{Runs: 40_000, RandomIDs: true, Shuffled: true}, 2),
-		ingestRace("Go", "500 summaries, random ids", sample.Usage{Runs: 500, RandomIDs: true}, 2))
+		ingestRace("CLI", "20,000 summaries of 4 calls, ordered ids", sample.Usage{Runs: 20_000}, 6, synced, unsynced),
+		ingestRace("CLI", "20,000 summaries of 4 calls, random ids", sample.Usage{Runs: 20_000, RandomIDs: true}, 4, synced, unsynced),
+		ingestRace("Go", "20,000 summaries, random ids and times", sample.Usage{Runs: 20_000, RandomIDs: true, Shuffled: true}, 2, unsynced),
+		ingestRace("Go", "500 summaries, random ids", sample.Usage{Runs: 500, RandomIDs: true}, 2, synced, unsynced))
 	for _, by := range []report.By{report.ByAgent, report.ByModel, report.ByTool, report.ByDay, report.BySession} {
 		comparisons = append(comparisons, reportRace(by))
 	}
@@ -59,7 +56,7 @@ func init() {
 		}))
 }
 
-func ingestRace(via, input string, usage sample.Usage, target float64) race.Comparison {
+func ingestRace(via, input string, usage sample.Usage, target float64, baselines ...string) race.Comparison {
 	usage.End, usage.Span = sampleEnd, sampleSpan
 	return race.Comparison{Feature: "ingest", Via: via, Input: input, Rounds: 2, Prepare: func(env *race.Env) ([]race.Contender, error) {
 		dir, err := env.TempDir()
@@ -102,7 +99,16 @@ func ingestRace(via, input string, usage sample.Usage, target float64) race.Comp
 				return exec.Command(binary, "ingest", "--data-dir", data, events), emptyData()
 			})
 		}
-		return []race.Contender{{Name: "runtally", Run: ours}, {Name: baselineName, Target: target, Run: inProcess(baselineIngest)}}, nil
+		contenders := []race.Contender{{Name: "runtally", Run: ours}}
+		for _, synchronous := range baselines {
+			contenders = append(contenders, race.Contender{
+				Name: "plain tables, a commit per event, synchronous=" + synchronous, Target: target,
+				Run: inProcess(func(ctx context.Context, path string, r io.Reader) error {
+					return baselineIngest(ctx, path, synchronous, r)
+				}),
+			})
+		}
+		return contenders, nil
 	}}
 }
 
@@ -162,7 +168,7 @@ func reportRace(by report.By) race.Comparison {
 				ours, err = report.Usage(ctx, s, by, reportWindow)
 				return err
 			})},
-			{Name: baselineName, Target: target, Run: race.Wall(func() error {
+			{Name: "GROUP BY on plain tables", Target: target, Run: race.Wall(func() error {
 				theirs, err := baselineReport(ctx, s.DB(), by, reportWindow)
 				if err == nil && (len(theirs) == 0 || !maps.Equal(theirs, answersOf(ours))) {
 					err = errors.New("the two reports differ")

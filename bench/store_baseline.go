@@ -14,13 +14,18 @@ import (
 )
 
 // The store's baseline is what one would write first: plain tables on the same
-// SQLite driver, in WAL mode with synchronous=NORMAL, a commit per event, and
-// GROUP BY. It is given runtally's own decoder, and neither merges nor prices.
-const baselineName = "plain tables, a commit per event, GROUP BY"
+// SQLite driver in WAL mode, a commit per event, and GROUP BY. It is given
+// runtally's own decoder, and neither merges nor prices.
+//
+// With synchronous=FULL its commits are as durable as runtally's. With NORMAL,
+// a power cut can lose events that it has acknowledged.
+const (
+	synced   = "FULL"
+	unsynced = "NORMAL"
+)
 
 const baselineSchema = `
 PRAGMA journal_mode = WAL;
-PRAGMA synchronous = NORMAL;
 CREATE TABLE runs (
 	run_id PRIMARY KEY, trace_id, session_id, parent_run_id, agent, started_at, finished_at, duration_ms,
 	terminal_reason, exception_type, totals, cache, cost);
@@ -33,14 +38,14 @@ CREATE TABLE llm_calls (
 	tokens_disagree, tokens_partial, service_tier, cache, cost, PRIMARY KEY (run_id, attempt_id));
 CREATE INDEX llm_calls_by_start ON llm_calls (started_at);`
 
-func baselineIngest(ctx context.Context, path string, summaries io.Reader) (err error) {
+func baselineIngest(ctx context.Context, path, synchronous string, summaries io.Reader) (err error) {
 	db, err := sql.Open("sqlite", path)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	db.SetMaxOpenConns(1)
-	if _, err := db.ExecContext(ctx, baselineSchema); err != nil {
+	if _, err := db.ExecContext(ctx, "PRAGMA synchronous = "+synchronous+";"+baselineSchema); err != nil {
 		return err
 	}
 	for rec, err := range spec.Events.Scan(summaries) {

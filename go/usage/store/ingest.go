@@ -16,10 +16,8 @@ const (
 	maxWaiting = 4 << 20
 	// maxMerged is how many events are merged at once, and may be waiting.
 	maxMerged = 512
-	// A transaction ends after maxTransaction, so that other writers get a
-	// turn, or once it has waited maxIdle in all for input.
-	maxTransaction = time.Second
-	maxIdle        = 50 * time.Millisecond
+	// maxIdle is how long in all a transaction waits for more input.
+	maxIdle = 50 * time.Millisecond
 )
 
 // IngestOptions say how a stream of events is read and stored.

@@ -17,8 +17,14 @@ import (
 	"github.com/runtally/runtally/go/usage/store/internal/rollup"
 )
 
-// patience is how long another program may keep the database locked.
-const patience = 2 * time.Minute
+const (
+	// patience is how long another program may keep the database locked.
+	patience = 2 * time.Minute
+	// Long work commits every maxTransaction. SQLite has no queue for writers,
+	// so it then pauses for long enough that one who is waiting gets in.
+	maxTransaction = time.Second
+	courtesy       = 4 * time.Millisecond
+)
 
 // writerSettings apply to the writing connection of a store's own file. A full
 // sync keeps a revision from being used twice after a power cut; the cache
@@ -154,7 +160,12 @@ func (s *Store) write(ctx context.Context, work func(*writer) error) (err error)
 			}
 		}
 	}
-	return writing.transact(ctx, "BEGIN IMMEDIATE", func(v *snapshot) error { return v.change(work) })
+	start := time.Now()
+	err = writing.transact(ctx, "BEGIN IMMEDIATE", func(v *snapshot) error { return v.change(work) })
+	if time.Since(start) > maxTransaction/2 {
+		time.Sleep(courtesy)
+	}
+	return err
 }
 
 // writeWithin runs work inside a transaction of the host.

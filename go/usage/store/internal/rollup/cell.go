@@ -105,28 +105,28 @@ func appendBytes(buf, data []byte) []byte {
 	return append(binary.AppendUvarint(buf, uint64(len(data))), data...)
 }
 
-// reader takes packed values from the front of data. A fault empties it.
+// reader takes packed values from data. A fault moves it to the end.
 type reader struct {
 	data    []byte
+	at      int
 	damaged bool
 }
 
-func (r *reader) more() bool { return len(r.data) > 0 }
+func (r *reader) more() bool { return r.at < len(r.data) }
 
-func (r *reader) fail() { r.data, r.damaged = nil, true }
+func (r *reader) fail() { r.at, r.damaged = len(r.data), true }
 
 func (r *reader) uvarint() uint64 {
-	if len(r.data) > 0 && r.data[0] < 0x80 {
-		n := r.data[0]
-		r.data = r.data[1:]
-		return uint64(n)
+	if r.more() && r.data[r.at] < 0x80 {
+		r.at++
+		return uint64(r.data[r.at-1])
 	}
-	n, size := binary.Uvarint(r.data)
+	n, size := binary.Uvarint(r.data[r.at:])
 	if size <= 0 {
 		r.fail()
 		return 0
 	}
-	r.data = r.data[size:]
+	r.at += size
 	return n
 }
 
@@ -137,13 +137,12 @@ func (r *reader) varint() int64 {
 
 func (r *reader) bytes() []byte {
 	size := r.uvarint()
-	if size > uint64(len(r.data)) {
+	if size > uint64(len(r.data)-r.at) {
 		r.fail()
 		return nil
 	}
-	data := r.data[:size]
-	r.data = r.data[size:]
-	return data
+	r.at += int(size)
+	return r.data[r.at-int(size) : r.at]
 }
 
 // addCounters reads a mask and its counters, and adds them to c.
