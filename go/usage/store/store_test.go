@@ -188,6 +188,42 @@ func TestListingRuns(t *testing.T) {
 	}
 }
 
+func TestADeletedRunLeavesOnlyItsID(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "db")
+	s, private := storeAt(t, path), summaryOf("r", 1, callOf("a", 5))
+	private.SessionID, private.Agent, private.Calls[0].Model = new(spec.ID("canary")), new(spec.Label("canary")), "canary"
+	write(t, s, store.Options{}, append(numberedRuns("before", 300), private)...)
+	write(t, s, store.Options{}, numberedRuns("after", 5)...)
+	must(s.DeleteSession(t.Context(), "canary"))
+	succeed(t, s.Close())
+	wantSame(t, "mentions", strings.Count(string(must(os.ReadFile(path))), "canary"), 0)
+}
+
+func TestEveryOptionalFieldComesBack(t *testing.T) {
+	call := costed(callOf("a", 5), 9)
+	call.ConnectionID, call.ServiceTier, call.ExceptionType = new(spec.ID("eu")), new(spec.TierFlex), new(spec.ExceptionType("io.EOF"))
+	call.TimeToFirstOutputMS, call.RetryCount, call.ProviderTotalTokens = new(int64(0)), new(int64(0)), new(int64(1<<53-1))
+	call.CacheWriteTokens, call.CacheWrite1hTokens, call.TokensDisagree, call.TokensPartial = new(int64(3)), new(int64(0)), true, true
+	call.Cache = &spec.Cache{Plan: spec.CacheExplicit, Result: spec.CacheMiss, InvalidationReason: new(spec.InvalidationExpired), SavingsNanoUSD: new(int64(-4))}
+	call.Cost.Complete, call.Cost.MissingCategories, call.Cost.Pricing[0].CapturedAt = false, []spec.Category{spec.CategoryCacheWrite}, &noon
+	summary := summaryOf("r", 1, costed(callOf("z", 1), 0), call)
+	summary.ParentRunID, summary.Agent, summary.ExceptionType = new(spec.ID("p")), new(spec.Label(`'"; 代理`)), call.ExceptionType
+	events := []event.Event{retryOf("r", "a"), liveOf("r", call), toolOf("r", "t"), summary}
+
+	s := newStore(t)
+	write(t, s, store.Options{}, events...)
+	wantSame(t, "export", exported(t, s), string(jsonLines(events...)))
+}
+
+func TestTimesAreKeptInUTCToTheMicrosecond(t *testing.T) {
+	s, call := newStore(t), callOf("a", 5)
+	call.StartedAt = time.Date(2026, 12, 30, 17, 30, 0, 123456789, time.FixedZone("", 5*3600+1800))
+	events := []event.Event{liveOf("r", call), summaryOf("r", 1, call)}
+	write(t, s, store.Options{}, events...)
+	wantSame(t, "start", must(s.UsageSummary(t.Context(), "r")).Calls[0].StartedAt.Format(time.RFC3339Nano), "2026-12-30T12:00:00.123456Z")
+	wantSame(t, "again", write(t, s, store.Options{}, events...), store.Result{Unchanged: 2})
+}
+
 func TestATracesCostIsAllOrNothing(t *testing.T) {
 	s := newStore(t)
 	write(t, s, store.Options{}, summaryOf("a", 1, costed(callOf("a", 1), 30)), summaryOf("b", 1, costed(callOf("a", 1), 12)), summaryOf("idle", 1))

@@ -28,8 +28,10 @@ const (
 
 // writerSettings apply to the writing connection of a store's own file. A full
 // sync keeps a revision from being used twice after a power cut; the cache
-// holds the index pages that a large batch with random ids touches.
-const writerSettings = `PRAGMA synchronous = FULL; PRAGMA cache_size = -49152; PRAGMA journal_size_limit = 134217728`
+// holds the index pages that a large batch with random ids touches; and what is
+// deleted is overwritten.
+const writerSettings = `PRAGMA synchronous = FULL; PRAGMA cache_size = -49152;
+	PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 134217728`
 
 // session is a connection with its prepared statements.
 type session struct {
