@@ -48,9 +48,13 @@ func sourceOf(v *model.Version) *source {
 			s.tags[variant.Type] = variant.Tag
 		}
 	}
-	for _, t := range named {
-		for _, embed := range t.Embeds {
-			s.addEmbed(t, embed, scope)
+	// Real types have claimed their names; each embedded struct now follows its host.
+	hosts := s.decls
+	s.decls = nil
+	for _, d := range hosts {
+		s.decls = append(s.decls, d)
+		for _, embed := range d.t.Embeds {
+			s.addEmbed(d.t, embed, scope)
 		}
 	}
 	for _, d := range s.decls {

@@ -1,0 +1,17 @@
+import type { DecodeOptions } from "./index.js";
+
+export const options: DecodeOptions = {
+  upgrades: {
+    person: {
+      1: (old, next) => {
+        if (old.name === "") throw new Error("a person needs a name");
+        const space = old.name.indexOf(" ");
+        next.first = space < 0 ? old.name : old.name.slice(0, space);
+        next.last = space < 0 ? "" : old.name.slice(space + 1);
+      },
+    },
+  },
+  versions: {
+    kinds: { 77: () => ({ type: "numbers", schema_version: 1, wide: 1, real: 1 }) },
+  },
+};
