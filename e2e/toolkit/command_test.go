@@ -17,7 +17,8 @@ func TestNewcomer(t *testing.T) {
 	p := project{t, t.TempDir()}
 	p.run("", "go", "mod", "init", "example.com/app")
 	p.run("", "go", "mod", "edit", "-replace", "github.com/runtally/runtally="+testenv.Root(), "-require", "github.com/runtally/runtally@v0.0.0")
-	p.run("", "go", "get", "-tool", "github.com/runtally/runtally/cmd/gen@v0.0.0")
+	p.run("", "go", "mod", "edit", "-tool", "github.com/runtally/runtally/cmd/gen")
+	p.run("", "go", "mod", "tidy")
 	p.run("", "go", "tool", "gen", "init")
 	for _, name := range []string{"tools/go.mod", "tools/go.sum"} { // the sqlc that is built already
 		p.write(name, project{t, testenv.Root()}.read(name))
@@ -37,8 +38,7 @@ func TestNewcomer(t *testing.T) {
 	p.contains("ts/generated/types.ts", "country: string | null;", "Country is where the account is.")
 	p.contains("docs/events.md", "`country`")
 	p.contains("db/models.go", "Country")
-	migrations := p.files()
-	for name, text := range migrations {
+	for name, text := range p.files() {
 		if strings.HasPrefix(name, "queries/migrations/0002") && strings.Contains(text, "ADD COLUMN country") {
 			return
 		}

@@ -3,6 +3,7 @@ package toolkit
 import (
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -116,6 +117,7 @@ func TestOwnSpecEvolves(t *testing.T) {
 	const fill = `package main
 		import (
 			"context"; "database/sql"; "fmt"; "log"; "os"
+"regexp"
 			"example.com/app/db"; "example.com/app/queries"; "example.com/app/spec"
 			"github.com/runtally/runtally/go/event"; "github.com/runtally/runtally/go/migrate"
 			_ "modernc.org/sqlite"
@@ -131,7 +133,7 @@ func TestOwnSpecEvolves(t *testing.T) {
 		}`
 	p.write("rows/main.go", fill)
 	samples := project{t, testenv.Root("spec", "testdata")}
-	call, summary := samples.read("llm_call.v1.json"), samples.read("run_usage_summary.v1.json")
+	call, summary := strings.Replace(samples.read("llm_call.v1.json"), `"miss"`, `"bypass"`, 1), samples.read("run_usage_summary.v1.json")
 	p.gen()
 	p.sqlc()
 	p.run("", "go", "run", "./rows", call)
@@ -149,12 +151,14 @@ func TestOwnSpecEvolves(t *testing.T) {
 	expectText(t, p.refused(), "[field-dropped]")
 	p.edit("spec/llm_call_v2.go", `json:"retry_count"`, `json:"retry_count" to:"retries"`)
 	p.edit("spec/llm_call_v2.go", `json:"result"`, `json:"result" map:"hit=hit,miss=miss,bypass=skipped,unknown=unknown"`)
+	due := regexp.MustCompile(`write (queries/migrations/\S+)`).FindStringSubmatch(p.refused())
+	p.write(due[1], "-- +goose Up\nUPDATE llm_calls SET cache_result = 'skipped' WHERE cache_result = 'bypass';\n")
 	p.gen()
 	p.gen("check")
 	p.sqlc()
 	p.compile()
 
-	payloads := []string{strings.Replace(call, `"miss"`, `"bypass"`, 1), summary}
+	payloads := []string{call, summary}
 	inGo, inTS := p.judge(payloads)
 	for i, payload := range payloads {
 		want := strings.NewReplacer(`"schema_version":1`, `"schema_version":3`, `"retry_count"`, `"region":null,"retries"`, "bypass\"", "skipped\"").Replace(text(parse([]byte(payload))))
@@ -165,9 +169,8 @@ func TestOwnSpecEvolves(t *testing.T) {
 			}
 		}
 	}
-	migrated, _ := p.judge([]string{call})
-	if row := p.run("", "go", "run", "./rows"); text(parse([]byte(row))) != text(parse(migrated[0].Event)) {
-		t.Errorf("the row from before the edits reads\n%s, want\n%s", row, migrated[0].Event)
+	if row := p.run("", "go", "run", "./rows"); text(parse([]byte(row))) != text(parse(inGo[0].Event)) {
+		t.Errorf("the row from before the edits reads\n%s, want\n%s", row, inGo[0].Event)
 	}
 }
 
@@ -179,7 +182,7 @@ func TestBumpKeepsHardShapes(t *testing.T) {
 			{"scalars.go", "\tLevelUrgent", "\tLevelUrgent\n\tLevelMore"}, {"scalars.go", "\tColorOdd ", "\tColorNew Color = \"new\"\n\tColorOdd "},
 			{"naming.go", "Revision int32", "Revision int64"}, {"naming.go", "Name int32 ", "Name int64 "},
 			{"shapes.go", "exclusiveMinimum=0", "minimum=0"}, {"globals.go", "Array []int32", "Array []int64"},
-			{"containers.go", "Addr  netip.Addr ", "Addr  string "},
+			{"containers.go", "Addr  netip.Addr ", "Addr  string "}, {"containers.go", "\t\"net/netip\"\n", ""},
 		},
 		"harder": {
 			{"spec.go", "[a-c]+", "[a-d]+"}, {"spec.go", "Second *int8", "Second *int16"}, {"spec.go", "Y *int8", "Y *int16"},

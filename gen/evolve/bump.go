@@ -204,10 +204,7 @@ func (b *bumper) chooseNames() {
 			existing[d.name] = s.declare(d)
 		}
 	}
-	scope := model.Scope{}
-	for _, name := range b.src.Package.Scope().Names() {
-		scope[name] = true
-	}
+	scope := model.ScopeOf(b.src.Package)
 	for _, f := range b.frozen {
 		f.written = true
 		for _, name := range f.consts {

@@ -21,13 +21,18 @@ import (
 
 // oldFile returns the Go source of the frozen types.
 func (b *bumper) oldFile() ([]byte, error) {
-	imports := map[string]string{}
+	imports, scope := map[string]string{}, model.ScopeOf(b.src.Package)
+	importAs := func(importPath, name string) string {
+		if imports[importPath] == "" {
+			imports[importPath] = scope.Claim(name)
+		}
+		return imports[importPath]
+	}
 	qualify := func(pkg *types.Package) string {
 		if pkg == b.src.Package {
 			return ""
 		}
-		imports[pkg.Path()] = pkg.Name()
-		return pkg.Name()
+		return importAs(pkg.Path(), pkg.Name())
 	}
 	var body strings.Builder
 	for _, f := range b.frozen {
@@ -43,8 +48,7 @@ func (b *bumper) oldFile() ([]byte, error) {
 		f.from.docs = func(_, key string) string { return b.docFor(f, key) }
 		if foreign := foreignText(f.t, f.from.version.Type); foreign != "" {
 			dot := strings.LastIndex(foreign, ".")
-			alias := model.Unexported(model.Exported(path.Base(foreign[:dot])))
-			imports[foreign[:dot]] = alias
+			alias := importAs(foreign[:dot], model.Unexported(model.Exported(path.Base(foreign[:dot]))))
 			fmt.Fprintf(&body, "%stype %s = %s%s\n\n", comment("", b.docFor(f, "")), b.names[f.name], alias, foreign[dot:])
 			continue
 		}

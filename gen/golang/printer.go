@@ -39,10 +39,7 @@ type nameKey struct {
 
 // Print returns the text of [model.GeneratedFile], or nil if the spec needs none.
 func Print(spec *model.Spec) ([]byte, error) {
-	p := &printer{spec: spec, scope: model.Scope{}, imports: map[string]string{}, names: map[nameKey]string{}, declared: map[string]string{}}
-	for _, name := range slices.Concat(spec.Package.Scope().Names(), types.Universe.Names()) {
-		p.scope[name] = true
-	}
+	p := &printer{spec: spec, scope: model.ScopeOf(spec.Package), imports: map[string]string{}, names: map[nameKey]string{}, declared: map[string]string{}}
 	p.runtime = p.importName(runtimePath, "event")
 
 	roots := spec.EventTypes()

@@ -61,6 +61,15 @@ func typeWord(t types.Type) string {
 // Scope hands out names that do not clash.
 type Scope map[string]bool
 
+// ScopeOf returns a scope in which the names of a package, and Go's own, are taken.
+func ScopeOf(pkg *types.Package) Scope {
+	scope := Scope{}
+	for _, name := range slices.Concat(pkg.Scope().Names(), types.Universe.Names()) {
+		scope[name] = true
+	}
+	return scope
+}
+
 // Claim returns name, with a number after it if it is taken.
 func (s Scope) Claim(name string) string {
 	free := name

@@ -1,0 +1,66 @@
+package gen_test
+
+import (
+	"errors"
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/tools/txtar"
+
+	"github.com/runtally/runtally/gen"
+	"github.com/runtally/runtally/gen/model"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected errors")
+
+func must[T any](t *testing.T) func(T, error) T {
+	return func(v T, err error) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return v
+	}
+}
+
+// TestRefused compares every error of each spec in testdata/refused with its "errors" file.
+func TestRefused(t *testing.T) {
+	for _, path := range must[[]string](t)(filepath.Glob("testdata/refused/*.txtar")) {
+		path = must[string](t)(filepath.Abs(path))
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			archive := must[*txtar.Archive](t)(txtar.ParseFile(path))
+			t.Chdir(t.TempDir())
+			files, err := txtar.FS(archive)
+			err = errors.Join(err, os.CopyFS(".", files), os.WriteFile("go.mod", []byte("module example.com/app\n\ngo 1.26\n"), 0o600))
+			if _, locked := os.Stat("before"); err == nil && locked == nil {
+				_, err = must[*gen.Output](t)(gen.Generate(gen.Config{Spec: "before"})).Write()
+				err = errors.Join(err, os.Rename("before/gen.lock", "spec/gen.lock"))
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+
+			_, err = gen.Generate(gen.Config{Spec: "spec"})
+			problems, ok := errors.AsType[model.Problems](err)
+			if !ok {
+				t.Fatalf("want problems, got %v", err)
+			}
+			got := txtar.File{Name: "errors", Data: []byte(filepath.ToSlash(problems.Error()) + "\n")}
+			isErrors := func(f txtar.File) bool { return f.Name == got.Name }
+			if *update {
+				archive.Files = append(slices.DeleteFunc(archive.Files, isErrors), got)
+				if err := os.WriteFile(path, txtar.Format(archive), 0o600); err != nil {
+					t.Fatal(err)
+				}
+			}
+			want := archive.Files[slices.IndexFunc(archive.Files, isErrors)]
+			if diff := udiff.Unified("want", "got", string(want.Data), string(got.Data)); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
