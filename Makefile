@@ -4,17 +4,24 @@ export CGO_ENABLED := 0
 SQLC    := go tool -modfile=tools/go.mod sqlc
 LINTER   = $(shell go tool -modfile=tools/lint/go.mod -n golangci-lint)
 OUTPUTS := -spec ./spec -schema schema -ts ts/src/generated -sql queries -docs docs -clickhouse go/usage/fleet/internal/tables
+API     := -spec ./go/usage/server/api -ts ts/src/api
 MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod e2e/go.mod bench/go.mod examples/*/go.mod))
 
-.PHONY: gen check test test-go test-ts lint lint-go lint-ts bench prices
+.PHONY: gen dashboard check test test-go test-ts lint lint-go lint-ts bench prices
 
 gen: ## Generate everything that follows from spec/
 	go run ./cmd/gen $(OUTPUTS)
+	go run ./cmd/gen $(API)
 	$(SQLC) generate
 
-check: ## Fail if a generated file is out of date
+dashboard: ts/node_modules ## Build ts/dashboard into the package that embeds it
+	cd ts && node scripts/dashboard.mjs
+
+check: ts/node_modules ## Fail if a generated file is out of date
 	go run ./cmd/gen check $(OUTPUTS)
+	go run ./cmd/gen check $(API)
 	$(SQLC) diff
+	cd ts && node scripts/dashboard.mjs --check
 
 test: test-go test-ts ## Run every test
 

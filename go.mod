@@ -24,7 +24,10 @@ require (
 	modernc.org/sqlite v1.63.0
 )
 
-require golang.org/x/sync v0.25.0
+require (
+	github.com/klauspost/compress v1.20.5
+	golang.org/x/sync v0.25.0
+)
 
 require (
 	github.com/bahlo/generic-list-go v0.2.0 // indirect

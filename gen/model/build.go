@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -116,7 +117,9 @@ func (b *builder) versionOf(t *Type, obj *types.TypeName) *Version {
 					"give it another key; gen writes the envelope")
 			}
 		}
-		if found, index, _ := types.LookupFieldOrMethod(obj.Type(), true, obj.Pkg(), "EventDescriptor"); found != nil && len(index) == 1 {
+		// An event from another spec package has the method already, in its generated file.
+		found, index, _ := types.LookupFieldOrMethod(obj.Type(), true, obj.Pkg(), "EventDescriptor")
+		if found != nil && len(index) == 1 && filepath.Base(b.src.Position(found.Pos()).Filename) != GeneratedFile {
 			b.problem(found.Pos(), "reserved-name", obj.Name()+".EventDescriptor is a method that gen writes", "rename it")
 		}
 		number, _ := strconv.Atoi(m[2])

@@ -19,12 +19,6 @@ const (
 	pricesNone    = "none"
 )
 
-// The ages, in days, past which prices get a notice and a warning.
-const (
-	pricesAgeing = 30
-	pricesStale  = 90
-)
-
 // prices loads the prices in effect.
 func (a *app) prices() (*price.Table, error) {
 	sources, origin, err := a.priceSources()
@@ -93,10 +87,7 @@ func oldPricesNote(snapshots []spec.PriceSnapshot, now time.Time) string {
 	var oldest spec.PriceSnapshot
 	days := 0
 	for _, s := range snapshots {
-		if s.CapturedAt == nil {
-			continue
-		}
-		if age := int(now.Sub(*s.CapturedAt) / (24 * time.Hour)); age > days {
+		if age, _ := price.Age(s, now); age > days {
 			oldest, days = s, age
 		}
 	}
@@ -105,9 +96,9 @@ func oldPricesNote(snapshots []spec.PriceSnapshot, now time.Time) string {
 		cure = "upgrade runtally or give --pricing FILE"
 	}
 	switch {
-	case days > pricesStale:
+	case days > price.StaleDays:
 		return fmt.Sprintf("warning: %s prices are stale at %d days old, so costs may be wrong; %s", oldest.Source, days, cure)
-	case days > pricesAgeing:
+	case days > price.AgeingDays:
 		return fmt.Sprintf("note: %s prices are %d days old; %s", oldest.Source, days, cure)
 	}
 	return ""

@@ -26,6 +26,7 @@ func commands(a *app) []commandGroup {
 			newUsageCommand(a),
 			newRunsCommand(a),
 			newShowCommand(a),
+			newServeCommand(a),
 		}},
 		{"Maintain:", []*cobra.Command{
 			newRepriceCommand(a),

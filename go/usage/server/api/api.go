@@ -1,0 +1,187 @@
+// Package api declares the answers of the JSON API. Their TypeScript, which the
+// npm package's client and the dashboard use, is generated from them.
+package api
+
+import (
+	"time"
+
+	"github.com/runtally/runtally/go/event"
+	"github.com/runtally/runtally/go/usage/report"
+	"github.com/runtally/runtally/spec"
+)
+
+// Usage is the answer of GET /api/usage, and what `runtally usage --format json` prints.
+type Usage[R report.Row] struct {
+	report.Heading
+	Rows []R `json:"rows"`
+}
+
+// UsageBy names the answer of GET /api/usage for each value of `by`.
+//
+//gen:type
+type UsageBy struct {
+	Agent   Usage[report.AgentRow]   `json:"agent"`
+	Model   Usage[report.ModelRow]   `json:"model"`
+	Tool    Usage[report.ToolRow]    `json:"tool"`
+	Day     Usage[report.DayRow]     `json:"day"`
+	Session Usage[report.SessionRow] `json:"session"`
+}
+
+// Overview is the answer of GET /api/overview: several reports on one window.
+//
+//gen:type
+type Overview struct {
+	Agents   []report.AgentRow     `json:"agents"`
+	Models   []report.ModelRow     `json:"models"`
+	Tools    []report.ToolRow      `json:"tools"`
+	Timeline report.TimelineReport `json:"timeline"`
+	Cache    report.CacheReport    `json:"cache"`
+}
+
+// RunSort is the order of a list of runs.
+type RunSort string
+
+// The orders: by finish time or by known cost, high to low.
+const (
+	SortNewest RunSort = "newest"
+	SortCost   RunSort = "cost"
+)
+
+// RunList is the answer of GET /api/runs.
+//
+//gen:type
+type RunList struct {
+	Sort RunSort         `json:"sort"`
+	Runs []report.RunRow `json:"runs"`
+}
+
+// RunDetail is the answer of GET /api/runs/{id}. Its lists are in order of time.
+//
+//gen:type
+type RunDetail struct {
+	Run report.RunRow `json:"run"`
+	// Summary is null for a run that is still going, or that died.
+	Summary *spec.RunUsageSummary `json:"summary"`
+	// Calls includes those that came live and that no summary lists.
+	Calls     []spec.Call       `json:"calls"`
+	Tools     []spec.ToolCall   `json:"tools"`
+	Retries   []spec.ModelRetry `json:"retries"`
+	Subagents []report.RunRow   `json:"subagents"`
+}
+
+// SessionRuns is the answer of GET /api/sessions/{id}/runs.
+//
+//gen:type
+type SessionRuns struct {
+	// Runs holds the summaries in the order in which the runs finished.
+	Runs []spec.RunUsageSummary `json:"runs"`
+}
+
+// Freshness says how far prices can be trusted for their age.
+type Freshness string
+
+// Prices are ageing when over 30 days old, and stale past 90.
+const (
+	Undated Freshness = "undated"
+	Fresh   Freshness = "fresh"
+	Ageing  Freshness = "ageing"
+	Stale   Freshness = "stale"
+)
+
+// PriceStatus is the answer of GET /api/prices.
+//
+//gen:type
+type PriceStatus struct {
+	// Lists holds the price lists in effect, in order of precedence. Without
+	// any, only the costs that events bring are known.
+	Lists []PriceList `json:"lists"`
+}
+
+// PriceList is a price list and its age.
+type PriceList struct {
+	spec.PriceSnapshot
+	// AgeDays counts whole days, or is null if the list gives no date.
+	AgeDays   *int      `json:"age_days"`
+	Freshness Freshness `json:"freshness"`
+}
+
+// Status is the answer of GET /api/status.
+//
+//gen:type
+type Status struct {
+	// Sample is true if the data is sample data.
+	Sample bool `json:"sample"`
+	// ReadOnly is true if POST /api/events is refused.
+	ReadOnly bool `json:"read_only"`
+	// LatestRunAt is when the newest run started, or null if there is none.
+	LatestRunAt *time.Time `json:"latest_run_at"`
+	// MinSamples is the fewest samples from which to show a percentile or a rate.
+	MinSamples int         `json:"min_samples"`
+	Prices     PriceStatus `json:"prices"`
+}
+
+// IngestResult is the answer of POST /api/events. It counts what was committed.
+//
+//gen:type
+type IngestResult struct {
+	// Stored counts the events that changed the store.
+	Stored int `json:"stored"`
+	// Unchanged counts the events that the store already had.
+	Unchanged int `json:"unchanged"`
+	// Skipped counts the events of deleted runs.
+	Skipped int `json:"skipped"`
+	// Migrated counts the events that came in an older version.
+	Migrated int `json:"migrated"`
+	// Filled counts the null costs that were filled in, from the prices in `filled_from`.
+	Filled     int                  `json:"filled"`
+	FilledFrom []spec.PriceSnapshot `json:"filled_from"`
+	// Refused counts the bad events, and `refusals` lists the first 1,000.
+	Refused  int       `json:"refused"`
+	Refusals []Refusal `json:"refusals"`
+}
+
+// Refusal says why an event was not stored.
+type Refusal struct {
+	// Line is where the event begins in the body, counted from 1.
+	Line int        `json:"line"`
+	Code event.Code `json:"code"`
+	// Path is a JSON Pointer into the event.
+	Path    string `json:"path"`
+	Message string `json:"message"`
+}
+
+// Failure is the answer to a request that was refused, or that failed.
+//
+//gen:type
+type Failure struct {
+	Error Problem `json:"error"`
+	// Committed counts what a POST stored before it failed. Sending the same
+	// events again is safe.
+	Committed *IngestResult `json:"committed,omitzero"`
+}
+
+// Problem says what went wrong with a request.
+type Problem struct {
+	Code ProblemCode `json:"code"`
+	// Param names the parameter at fault, if one is.
+	Param   string `json:"param,omitempty"`
+	Message string `json:"message"`
+}
+
+// ProblemCode is a kind of problem.
+type ProblemCode string
+
+// The kinds of problem.
+const (
+	BadParameter     ProblemCode = "bad_parameter"
+	BadBody          ProblemCode = "bad_body"
+	Unauthorized     ProblemCode = "unauthorized"
+	Forbidden        ProblemCode = "forbidden"
+	NotFound         ProblemCode = "not_found"
+	UnknownRun       ProblemCode = "unknown_run"
+	MethodNotAllowed ProblemCode = "method_not_allowed"
+	TooSlow          ProblemCode = "too_slow"
+	TooLarge         ProblemCode = "too_large"
+	UnsupportedMedia ProblemCode = "unsupported_media"
+	Internal         ProblemCode = "internal"
+)

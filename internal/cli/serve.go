@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/runtally/runtally/go/usage/price"
+	"github.com/runtally/runtally/go/usage/server"
+	"github.com/runtally/runtally/go/usage/store"
+	"github.com/runtally/runtally/internal/sample"
+)
+
+const (
+	tokenVariable = "RUNTALLY_TOKEN"
+	demoRuns      = 3000
+)
+
+type serveFlags struct {
+	addr string
+	server.Options
+}
+
+func newServeCommand(a *app) *cobra.Command {
+	var f serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the dashboard and the JSON API, and take events by POST",
+		Long: `Serve the dashboard, the JSON API and POST /api/events until interrupted.
+
+An address that other machines can reach needs a token. Programs send it as
+"Authorization: Bearer TOKEN"; a browser asks for it as the password.`,
+		Example: `  runtally serve --demo
+  runtally serve --allow-origin http://localhost:5173
+  RUNTALLY_TOKEN=$(cat token) runtally serve --addr :8765 --allow-host usage.example.com`,
+		Args:              noArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return a.serve(cmd, &f) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.addr, "addr", "127.0.0.1:8765", "listen on `HOST:PORT`; port 0 picks a free one")
+	flags.BoolVar(&f.Sample, "demo", false, "show sample data, in a store that is removed on exit")
+	flags.StringVar(&f.Token, "token", "", "ask every request for `TOKEN` (default $"+tokenVariable+")")
+	flags.StringSliceVar(&f.Hosts, "allow-host", nil, "also answer under the host `NAME`; repeatable")
+	flags.StringSliceVar(&f.Origins, "allow-origin", nil, "let the pages of `ORIGIN` use the API; repeatable")
+	flags.BoolVar(&f.ReadOnly, "read-only", false, "refuse POST /api/events")
+	addReadNewerFlag(cmd, &f.ReadNewer)
+	addFromFlag(cmd)
+	cmd.MarkFlagsMutuallyExclusive("demo", "from")
+	return cmd
+}
+
+func (a *app) serve(cmd *cobra.Command, f *serveFlags) (err error) {
+	f.Token = cmp.Or(f.Token, os.Getenv(tokenVariable))
+	f.ErrorLog = log.New(noteWriter{a}, "runtally: ", 0)
+	if err := f.checkAllowed(); err != nil {
+		return err
+	}
+	listener, address, err := f.listen()
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	if f.Prices, err = a.prices(); err != nil {
+		return err
+	}
+	source, closeSource, err := a.openServed(cmd, f)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, closeSource()) }()
+
+	a.printf("Serving %s", address)
+	if f.Sample {
+		a.notef("This is sample data; your own store is not touched.")
+	}
+	a.notef("Press Ctrl-C to stop.")
+	return server.Serve(cmd.Context(), listener, source, f.Options)
+}
+
+// checkAllowed refuses a name or an origin that no request could ever match.
+func (f *serveFlags) checkAllowed() error {
+	for _, host := range f.Hosts {
+		if host == "" || strings.ContainsAny(host, "/*:") && net.ParseIP(host) == nil {
+			return usagef("--allow-host %q: give one name without a scheme or port, such as usage.example.com", host)
+		}
+	}
+	for i, origin := range f.Origins {
+		f.Origins[i] = strings.TrimSuffix(origin, "/")
+		if u, err := url.Parse(origin); err != nil || u.Host == "" || strings.Contains(origin, "*") || !strings.EqualFold(u.Scheme+"://"+u.Host, f.Origins[i]) {
+			return usagef("--allow-origin %q: give a scheme and a host, such as http://localhost:5173", origin)
+		}
+	}
+	return nil
+}
+
+// listen opens the address if it is safe to, and returns the dashboard's URL too.
+func (f *serveFlags) listen() (net.Listener, string, error) {
+	host, _, err := net.SplitHostPort(f.addr)
+	if err != nil {
+		return nil, "", usagef("--addr %q: give a host and a port, such as 127.0.0.1:8765", f.addr)
+	}
+	addr, err := net.ResolveTCPAddr("tcp", f.addr)
+	if err != nil {
+		return nil, "", usagef("--addr: %w", err)
+	}
+	if !addr.IP.IsLoopback() && f.Token == "" {
+		return nil, "", usagef("other machines can reach --addr %s, so it needs a token: set %s or --token", f.addr, tokenVariable)
+	}
+	listener, err := net.ListenTCP("tcp", addr)
+	if err != nil {
+		return nil, "", fmt.Errorf("%w; give another address with --addr", err)
+	}
+	if addr.IP == nil || addr.IP.IsUnspecified() {
+		host = "localhost"
+	}
+	f.Hosts = append(f.Hosts, host)
+	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	return listener, "http://" + net.JoinHostPort(host, port) + "/observability", nil
+}
+
+// openServed opens what the server reports on, and returns what closes it.
+func (a *app) openServed(cmd *cobra.Command, f *serveFlags) (server.Source, func() error, error) {
+	var source usageSource
+	var err error
+	switch {
+	case f.Sample:
+		return openDemo(cmd.Context(), f.Prices)
+	case f.ReadOnly || cmd.Flags().Changed("from"):
+		source, err = a.openSource(cmd)
+	default:
+		source, err = a.createStore(cmd.Context())
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return source, source.Close, nil
+}
+
+func openDemo(ctx context.Context, prices *price.Table) (server.Source, func() error, error) {
+	dir, err := os.MkdirTemp("", "runtally-demo-")
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := store.Create(ctx, filepath.Join(dir, databaseName))
+	if err != nil {
+		return nil, nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	discard := func() error { return errors.Join(s.Close(), os.RemoveAll(dir)) }
+	events := slices.Concat(slices.Collect(sample.Runs(time.Now(), demoRuns))...)
+	if _, err := s.Write(ctx, store.Batch{Events: events}, store.Options{Prices: prices}); err != nil {
+		return nil, nil, errors.Join(err, discard())
+	}
+	return s, discard, nil
+}
+
+// noteWriter passes a logger's lines to stderr, made safe for a terminal.
+type noteWriter struct{ *app }
+
+func (w noteWriter) Write(p []byte) (int, error) {
+	for line := range strings.Lines(string(p)) {
+		w.notef("%s", strings.TrimSpace(line))
+	}
+	return len(p), nil
+}

@@ -1,0 +1,202 @@
+// Package sample makes up the events of a small team's agents, for demos, tests
+// and benchmarks. None of it was measured.
+package sample
+
+import (
+	"fmt"
+	"iter"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/runtally/runtally/go/event"
+	"github.com/runtally/runtally/spec"
+)
+
+// Span is how far back the runs go.
+const Span = 31 * 24 * time.Hour
+
+// Runs yields the events of about n runs and their subagents, a family at a
+// time, oldest first, in the [Span] before now. Costs are left null. The same
+// arguments give the same events.
+func Runs(now time.Time, n int) iter.Seq[[]event.Event] {
+	return func(yield func([]event.Event) bool) {
+		g := generator{Rand: rand.New(rand.NewPCG(1, 2))}
+		end := now.UTC().Truncate(time.Millisecond).Add(-10 * time.Minute)
+		gap := float64(Span) / float64(n) * meanActivity
+		for at := end.Add(-Span); at.Before(end); at = at.Add(time.Duration(g.ExpFloat64() * gap)) {
+			if g.Float64() > activity(at.In(now.Location()), end) {
+				continue
+			}
+			g.events = nil
+			g.run(g.pickAgent(), at.Truncate(time.Millisecond), nil)
+			if !yield(g.events) {
+				return
+			}
+		}
+	}
+}
+
+const meanActivity = 0.42
+
+// activity is between 0 and 1: higher by day, on weekdays and lately.
+func activity(at, end time.Time) float64 {
+	level := 0.65 - 0.35*math.Cos(2*math.Pi*float64(at.Hour()-2)/24)
+	if day := at.Weekday(); day == time.Saturday || day == time.Sunday {
+		level *= 0.45
+	}
+	return level * (1 - 0.45*float64(end.Sub(at))/float64(Span))
+}
+
+type generator struct {
+	*rand.Rand
+	events  []event.Event
+	session spec.ID
+}
+
+func (g *generator) id(prefix string) spec.ID {
+	return spec.ID(fmt.Sprintf("%s-%012x", prefix, g.Uint64()>>16))
+}
+
+func (g *generator) chance(p float64) bool { return g.Float64() < p }
+
+// around is log-normal, as sizes and latencies tend to be.
+func (g *generator) around(median float64) int64 {
+	return 1 + int64(median*math.Exp(0.45*g.NormFloat64()))
+}
+
+func (g *generator) pickAgent() *agent {
+	for left := g.Float64(); ; {
+		for _, a := range agents {
+			if left -= a.share; left < 0 {
+				return a
+			}
+		}
+	}
+}
+
+// runner is a run in the making.
+type runner struct {
+	*generator
+	*agent
+	summary *spec.RunUsageSummary
+	clock   time.Time
+	// cached counts the tokens of the prompt that the provider holds.
+	cached int64
+}
+
+func (r *runner) advance(ms int64) { r.clock = r.clock.Add(time.Duration(ms) * time.Millisecond) }
+
+// run adds a run's events, and returns how long it took.
+func (g *generator) run(a *agent, start time.Time, parent *spec.RunUsageSummary) int64 {
+	s := &spec.RunUsageSummary{RunID: g.id("run"), Agent: &a.name, StartedAt: start, TerminalReason: spec.RunCompleted}
+	if parent != nil {
+		s.TraceID, s.SessionID, s.ParentRunID = parent.TraceID, parent.SessionID, &parent.RunID
+	} else {
+		if g.session == "" || g.chance(0.3) {
+			g.session = g.id("chat")
+		}
+		s.TraceID, s.SessionID = g.id("trace"), new(g.session)
+	}
+	r := runner{generator: g, agent: a, summary: s, clock: start}
+	for turns := g.around(a.turns); turns > 0 && r.call(); turns-- {
+		if len(s.Calls) == maxTurns {
+			s.TerminalReason = spec.RunMaxTurns
+			break
+		}
+		if turns > 1 {
+			r.act()
+		}
+	}
+	s.FinishedAt, s.DurationMS = r.clock, r.clock.Sub(start).Milliseconds()
+	s.RollUp()
+	g.events = append(g.events, s)
+	return s.DurationMS
+}
+
+// call adds a call to a model, and reports whether the run goes on.
+func (r *runner) call() bool {
+	s, m := r.summary, r.model
+	c := spec.Call{
+		AttemptID: spec.ID(fmt.Sprint("call-", len(s.Calls)+1)), Provider: m.provider, Model: m.name,
+		StartedAt: r.clock, RetryCount: new(int64(0)), TerminalReason: spec.CallCompleted,
+	}
+	if r.chance(0.03) {
+		r.retry(&c)
+	}
+	r.advance(r.around(m.waitMS))
+	if r.chance(m.failures) {
+		c.TerminalReason, c.ExceptionType = spec.CallFailed, new(spec.ExceptionType("APIStatusError"))
+		s.TerminalReason, s.ExceptionType = spec.RunFailed, c.ExceptionType
+	} else {
+		c.TimeToFirstOutputMS = new(r.clock.Sub(c.StartedAt).Milliseconds())
+		r.count(&c)
+		r.advance(int64(float64(*c.OutputTokens) * m.msPerToken))
+		if r.chance(0.002) {
+			c.TerminalReason, s.TerminalReason = spec.CallCancelled, spec.RunCancelled
+		}
+	}
+	c.DurationMS = new(r.clock.Sub(c.StartedAt).Milliseconds())
+	s.Calls = append(s.Calls, c)
+	r.advance(r.around(15))
+	return c.TerminalReason == spec.CallCompleted
+}
+
+func (r *runner) retry(c *spec.Call) {
+	r.advance(r.around(200))
+	retry := &spec.ModelRetry{
+		RunID: r.summary.RunID, TraceID: r.summary.TraceID, AttemptID: c.AttemptID, OccurredAt: r.clock,
+		FailedOrdinal: 1, NextOrdinal: 2, DelayMS: r.around(1500), Reason: retryReasons[r.IntN(len(retryReasons))],
+	}
+	r.events, c.RetryCount = append(r.events, retry), new(int64(1))
+	r.advance(retry.DelayMS)
+}
+
+// count fills in a call's tokens, and what the cache did with them.
+func (r *runner) count(c *spec.Call) {
+	m, fresh, read := r.model, r.around(r.prompt/4), r.cached
+	c.OutputTokens = new(r.around(r.answer))
+	if m.reasons {
+		c.ReasoningTokens = new(r.around(r.answer / 2))
+	}
+	c.Cache = &spec.Cache{Plan: m.plan, Result: spec.CacheHit}
+	if read == 0 {
+		read = r.around(r.prompt)
+	}
+	r.cached = read + fresh
+	switch {
+	case r.chance(m.bypasses):
+		c.Cache.Plan, c.Cache.Result, c.InputTokens = spec.CacheDisabled, spec.CacheBypass, new(r.cached)
+		return
+	case r.chance(m.unknowns):
+		c.Cache.Result, c.InputTokens = spec.CacheUnknown, new(r.cached)
+		return
+	case r.chance(m.misses):
+		c.Cache.Result, c.Cache.InvalidationReason = spec.CacheMiss, new(m.missReasons[r.IntN(len(m.missReasons))])
+		fresh, read = r.cached, 0
+	}
+	c.InputTokens, c.CacheReadTokens = &fresh, &read
+	if m.plan == spec.CacheExplicit {
+		c.InputTokens, c.CacheWriteTokens = new(r.around(40)), &fresh
+	}
+}
+
+// act calls a tool, or hands over to a subagent.
+func (r *runner) act() {
+	if r.helper != nil && r.chance(0.08) {
+		r.advance(r.run(r.helper, r.clock, r.summary))
+		return
+	}
+	t := r.tools[r.IntN(len(r.tools))]
+	call := &spec.ToolCall{
+		RunID: r.summary.RunID, TraceID: r.summary.TraceID, InvocationID: spec.ID(fmt.Sprint("tool-", len(r.summary.Calls))),
+		ToolName: t.name, StartedAt: r.clock, DurationMS: new(r.around(t.ms)), Status: spec.ToolSuccess, RetryCount: new(int64(0)),
+	}
+	if r.chance(t.errors) {
+		call.Status, call.ExceptionType = spec.ToolError, &t.errorType
+	} else if r.chance(t.errors / 2) {
+		*call.RetryCount = 1
+	}
+	r.events = append(r.events, call)
+	r.advance(*call.DurationMS)
+}

@@ -1,0 +1,62 @@
+import type { ComponentChildren } from "preact";
+import { useFirst } from "./layout.js";
+
+export interface Column<T> {
+  title: string;
+  cell: (row: T) => ComponentChildren;
+  /** The default is a number. A chart takes the spare width; a wide cell has its own line on a narrow screen. */
+  kind?: "text" | "wide" | "chart";
+  /** Replaces the title in the table's head. */
+  head?: ComponentChildren;
+}
+
+interface TableProps<T> {
+  /** The first column names the row. */
+  columns: Column<T>[];
+  rows: T[];
+  rowKey: (row: T) => string;
+  /** How many rows to show until the reader asks for more. */
+  first?: number;
+  empty?: string;
+}
+
+/** On a narrow screen each row becomes a block, in which every cell shows its title. */
+export function Table<T>({ columns, rows, rowKey, first = 8, empty }: TableProps<T>) {
+  const [shown, more] = useFirst(rows, first);
+  if (rows.length === 0) return <p class="nothing">{empty}</p>;
+  return (
+    <>
+      <div class="table">
+        <table>
+          <thead>
+            <tr>
+              {columns.map(({ title, head, kind = "number" }, i) => (
+                <th key={title} scope="col" class={i > 0 ? kind : undefined}>
+                  {head ?? title}
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {shown.map((row) => (
+              <tr key={rowKey(row)}>
+                {columns.map(({ title, cell, kind = "number" }, i) =>
+                  i === 0 ? (
+                    <th key={title} scope="row">
+                      {cell(row)}
+                    </th>
+                  ) : (
+                    <td key={title} class={kind} data-title={title}>
+                      {cell(row)}
+                    </td>
+                  ),
+                )}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+      {more}
+    </>
+  );
+}

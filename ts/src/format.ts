@@ -1,0 +1,123 @@
+// The Go package has these formatters too. Both round half up, in integers, and
+// both pass the examples in go/usage/testdata/formats.json.
+
+import type { Call, Cost, RunUsageSummary, Tokens } from "./generated/types.js";
+
+const unavailable = "Unavailable";
+
+/** The least amount, in nano-USD, that rounds to a millionth of a dollar. */
+const leastShown = 500;
+
+/** Shows milliseconds in the unit that suits them: "850 ms", "4.3 s", "2 min 5 s" or "1 h 2 min". */
+export function formatDuration(ms: number): string {
+  const whole = Math.round(ms);
+  if (whole < 1000) return `${whole} ms`;
+  const tenths = divideRounded(whole, 100);
+  if (tenths < 600) return `${decimal(tenths, 1)} s`;
+  const seconds = divideRounded(whole, 1000);
+  if (seconds < 3600) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+  const minutes = divideRounded(whole, 60_000);
+  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+/** Shows a count in full, such as "1,534", and null as "Unavailable". */
+export function formatTokens(count: number | null | undefined): string {
+  return count == null ? unavailable : grouped(count);
+}
+
+/**
+ * Shows a cost in dollars: "$12.35", "$0.0055" or "$0.000042". An incomplete
+ * cost begins with "≥", and null is "Unavailable".
+ */
+export function formatCost(cost: Pick<Cost, "nano_usd" | "complete"> | null | undefined): string {
+  if (cost == null) return unavailable;
+  if (cost.complete) return dollars(cost.nano_usd);
+  return `≥ ${dollars(cost.nano_usd < leastShown ? 0 : cost.nano_usd)}`;
+}
+
+/**
+ * The line to show under a run's response: "4.3 s · 2,814 tokens · 2 calls · $0.0055 estimated".
+ *
+ * The tokens are those that providers reported: "Tokens: Unavailable" if none
+ * did, and with "≥" if some went unreported. An unknown cost is left out, and a
+ * run that did not complete says how it ended.
+ */
+export function formatFooter(summary: RunUsageSummary): string {
+  const parts = [formatDuration(summary.duration_ms), footerTokens(summary), plural(summary.calls.length, "call")];
+  if (summary.cost) parts.push(`${formatCost(summary.cost)} estimated`);
+  if (summary.terminal_reason !== "completed") parts.push(summary.terminal_reason.replaceAll("_", " "));
+  return parts.join(" · ");
+}
+
+/** One line of a run's details. */
+export interface BreakdownRow {
+  label: string;
+  value: string;
+}
+
+/** Lists a run's details: its time, its calls, each category of tokens that was reported, and its cost. */
+export function formatBreakdown(summary: RunUsageSummary): BreakdownRow[] {
+  const tokens = reported(summary.totals).map(([label, count]) => ({ label, value: grouped(count) }));
+  return [
+    { label: "Run time", value: formatDuration(summary.duration_ms) },
+    { label: "Model calls", value: grouped(summary.calls.length) },
+    ...(tokens.length > 0 ? tokens : [{ label: "Tokens", value: unavailable }]),
+    { label: "Estimated cost", value: formatCost(summary.cost) },
+  ];
+}
+
+/** Adds up the counts of a call, or a summary's totals. It is null if none was reported. */
+export function totalTokens(tokens: Tokens): number | null {
+  const counts = reported(tokens);
+  return counts.length > 0 ? counts.reduce((sum, [, count]) => sum + count, 0) : null;
+}
+
+function reported(tokens: Tokens): [label: string, count: number][] {
+  return Object.entries({
+    Input: tokens.input_tokens,
+    Output: tokens.output_tokens,
+    Reasoning: tokens.reasoning_tokens,
+    "Cache read": tokens.cache_read_tokens,
+    "Cache write": tokens.cache_write_tokens,
+  }).filter((entry): entry is [string, number] => entry[1] != null);
+}
+
+function footerTokens(summary: RunUsageSummary): string {
+  const total = totalTokens(summary.totals);
+  if (total === null) return `Tokens: ${unavailable}`;
+  return (summary.calls.some(isUndercounted) ? "≥ " : "") + plural(total, "token");
+}
+
+function isUndercounted(call: Call): boolean {
+  return call.tokens_partial || call.input_tokens === null || call.output_tokens === null;
+}
+
+/** A small amount gets more decimals, so that it never looks free. */
+function dollars(nano: number): string {
+  if (nano === 0) return "$0.00";
+  if (nano < leastShown) return "< $0.000001";
+  const millionths = divideRounded(nano, 1e3);
+  if (millionths < 1000) return `$${decimal(millionths, 6)}`;
+  const tenThousandths = divideRounded(nano, 1e5);
+  if (tenThousandths < 10_000) return `$${decimal(tenThousandths, 4)}`;
+  return `$${decimal(divideRounded(nano, 1e7), 2)}`;
+}
+
+/** Is exact for every safe integer, which `Math.round(n / by)` is not. */
+function divideRounded(n: number, by: number): number {
+  const rest = n % by;
+  return (n - rest) / by + (2 * rest >= by ? 1 : 0);
+}
+
+function decimal(units: number, places: number): string {
+  const digits = String(units).padStart(places + 1, "0");
+  return `${grouped(digits.slice(0, -places))}.${digits.slice(-places)}`;
+}
+
+function grouped(n: number | string): string {
+  return String(n).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+function plural(n: number, noun: string): string {
+  return `${grouped(n)} ${noun}${n === 1 ? "" : "s"}`;
+}

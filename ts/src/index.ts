@@ -1,0 +1,2 @@
+export * from "./format.js";
+export * from "./generated/index.js";
