@@ -60,9 +60,9 @@ func flat(r Rate) steps {
 }
 
 func (s steps) at(promptSize int64) Rate {
-	for i := len(s) - 1; i >= 0; i-- {
-		if promptSize > s[i].above {
-			return s[i].rate
+	for _, st := range slices.Backward(s) {
+		if promptSize > st.above {
+			return st.rate
 		}
 	}
 	return Rate{}
