@@ -140,12 +140,17 @@ func (d *droppedKeys) add(paths []string) {
 		d.events++
 	}
 	for _, path := range paths {
-		d.paths.add(path)
+		d.paths.add(describeDropped(path))
 	}
+}
+
+// describeDropped words a dropped key as a refusal would, which hides a key that may be private.
+func describeDropped(path string) string {
+	return (&event.Error{Code: event.UnknownField, Path: path, Message: "dropped"}).Error()
 }
 
 func (a *app) noteDropped(d *droppedKeys) {
 	if d.events > 0 {
-		a.notef("note: dropped from %s of a newer version: keys that validate --read-newer names", count(d.events, "event"))
+		a.notef("note: in %s of a newer version, %s", count(d.events, "event"), d.paths)
 	}
 }

@@ -50,7 +50,7 @@ func (a *app) verdictText(dst []byte, in *input, rec *event.Record) ([]byte, err
 		dst = fmt.Appendf(dst, ", sent as v%d", *rec.Version)
 	}
 	for _, path := range rec.Dropped {
-		dst = fmt.Appendf(dst, ", dropped %s", safe(path))
+		dst = fmt.Appendf(dst, "; %s", describeDropped(path))
 	}
 	return append(dst, '\n'), nil
 }
