@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -165,24 +164,24 @@ func runCells(r *report.RunRow, zone *time.Location) []cell {
 // printSummaries prints a JSON list, one summary a line, holding one at a time.
 func (a *app) printSummaries(ctx context.Context, s *store.Store, rows []report.RunRow) error {
 	out := bufio.NewWriterSize(a.stdout, outputBufferSize)
-	line, unfinished := []byte("["), 0
+	line, unfinished := []byte("["), len(rows)
 	separator := "\n"
-	for i := range rows {
-		summary, err := s.UsageSummary(ctx, rows[i].RunID)
-		if errors.Is(err, store.ErrNotFound) {
-			unfinished++
-			continue
+	for chunk := range slices.Chunk(rows, 256) {
+		ids := make([]spec.ID, len(chunk))
+		for i := range chunk {
+			ids[i] = chunk[i].RunID
 		}
-		if err == nil {
-			line, err = event.Append(append(line, separator...), summary)
-		}
-		if err == nil {
-			_, err = out.Write(line)
+		summaries, err := s.UsageSummaries(ctx, ids)
+		for i := 0; i < len(summaries) && err == nil; i++ {
+			if line, err = event.Append(append(line, separator...), summaries[i]); err == nil {
+				_, err = out.Write(line)
+			}
+			line, separator = line[:0], ",\n"
 		}
 		if err != nil {
 			return err
 		}
-		line, separator = line[:0], ",\n"
+		unfinished -= len(summaries)
 	}
 	if unfinished < len(rows) {
 		line = append(line, '\n')

@@ -15,6 +15,11 @@ type record struct {
 	filled bool
 }
 
+func newRecord(call spec.LLMCall) *record {
+	call.StartedAt = asStored(call.StartedAt)
+	return &record{LLMCall: call}
+}
+
 // records holds the two accounts that a call can have. They are one pointer
 // when they agree, as they do for a call that the SDK recorded.
 type records struct {

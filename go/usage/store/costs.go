@@ -2,7 +2,6 @@ package store
 
 import (
 	"reflect"
-	"slices"
 
 	"github.com/runtally/runtally/go/event"
 	"github.com/runtally/runtally/spec"
@@ -100,16 +99,6 @@ func (r record) withoutPrice() *record {
 	return &r
 }
 
-func summaryWithoutPrices(s *spec.RunUsageSummary) *spec.RunUsageSummary {
-	bare := *s
-	bare.Calls = slices.Clone(s.Calls)
-	for i := range bare.Calls {
-		setPrice(&bare.Calls[i], nil, nil)
-	}
-	bare.RollUp()
-	return &bare
-}
-
 // rollUpSummary makes the summary's sums agree with its calls again.
 func (r *draft) rollUpSummary() error {
 	if err := r.loadCalls(); err != nil {
@@ -125,7 +114,8 @@ func (r *draft) rollUpSummary() error {
 				c.update(func(rec *record) *record { return rec.withoutPrice() })
 			}
 		}
-		s = summaryWithoutPrices(s)
+		s = r.summary()
+		s.RollUp()
 	}
 	r.row.Totals, r.row.Cache, r.row.Cost = s.Totals, s.Cache, s.Cost
 	return nil

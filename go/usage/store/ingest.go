@@ -13,7 +13,7 @@ import (
 
 const (
 	// maxWaiting bounds the bytes of input that are read and not yet written.
-	maxWaiting = 4 << 20
+	maxWaiting = 6 << 20
 	// maxMerged is how many events are merged at once, and may be waiting.
 	maxMerged = 512
 	// maxIdle is how long in all a transaction waits for more input.
@@ -99,20 +99,29 @@ func (in *inbox) fill(ctx context.Context, r io.Reader, opts *IngestOptions) (se
 		if rec.Migrated {
 			seen.Migrated++
 		}
-		next := arrival{rec.Event, min(input.unclaimed, maxWaiting)}
+		if err := in.put(ctx, arrival{rec.Event, min(input.unclaimed, maxWaiting)}); err != nil {
+			return seen, err
+		}
 		input.unclaimed = 0
-		if next.size > 0 {
-			if err := in.room.Acquire(ctx, next.size); err != nil {
-				return seen, err
-			}
-		}
-		select {
-		case in.arrivals <- next:
-		case <-ctx.Done():
-			return seen, ctx.Err()
-		}
 	}
 	return seen, nil
+}
+
+// put returns when there is room to read on, so two huge events are never in memory at once.
+func (in *inbox) put(ctx context.Context, next arrival) error {
+	if err := in.room.Acquire(ctx, next.size); err != nil {
+		return err
+	}
+	select {
+	case in.arrivals <- next:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	err := in.room.Acquire(ctx, 1)
+	if err == nil {
+		in.room.Release(1)
+	}
+	return err
 }
 
 // meter counts the bytes read, and stops reading when its context ends.
@@ -138,9 +147,11 @@ func (s *Store) drain(ctx context.Context, in *inbox, opts *IngestOptions, total
 		if err := s.write(ctx, func(w *writer) error {
 			start, idle := time.Now(), maxIdle
 			for next, more := first, true; more; next, more = in.await(&idle) {
-				if err := w.merge(in.takeWaiting(next), opts.Options, &result); err != nil {
+				events, size := in.takeWaiting(next)
+				if err := w.merge(events, opts.Options, &result); err != nil {
 					return err
 				}
+				in.room.Release(size)
 				if time.Since(start) > maxTransaction || ctx.Err() != nil {
 					break
 				}
@@ -157,17 +168,16 @@ func (s *Store) drain(ctx context.Context, in *inbox, opts *IngestOptions, total
 	return nil
 }
 
-// takeWaiting returns first and the events that wait behind it.
-func (in *inbox) takeWaiting(first arrival) []event.Event {
-	events, size := make([]event.Event, 1+len(in.arrivals)), first.size
+// takeWaiting returns first and the events that wait behind it, and the room they take.
+func (in *inbox) takeWaiting(first arrival) (events []event.Event, size int64) {
+	events, size = make([]event.Event, 1+len(in.arrivals)), first.size
 	events[0] = first.event
 	for i := 1; i < len(events); i++ {
 		next := <-in.arrivals
 		events[i] = next.event
 		size += next.size
 	}
-	in.room.Release(size)
-	return events
+	return events, size
 }
 
 // await takes the next arrival if one comes within the budget, which it uses up.

@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/runtally/runtally/go/event"
@@ -23,7 +22,23 @@ func compareSummaries(a, b *spec.RunUsageSummary) int {
 	); order != 0 {
 		return order
 	}
-	return compareEncoded(summaryWithoutPrices(a), summaryWithoutPrices(b))
+	for i := range a.Calls {
+		if order := compareCalls(listedRecord(a, i), listedRecord(b, i)); order != 0 {
+			return order
+		}
+	}
+	return compareEncoded(withoutCalls(*a), withoutCalls(*b))
+}
+
+// listedRecord is a summary's account of one of its calls.
+func listedRecord(s *spec.RunUsageSummary, i int) *record {
+	return newRecord(spec.LLMCall{RunID: s.RunID, TraceID: s.TraceID, SessionID: s.SessionID, Agent: s.Agent, Call: s.Calls[i]})
+}
+
+func withoutCalls(s spec.RunUsageSummary) *spec.RunUsageSummary {
+	s.Calls = nil
+	s.RollUp()
+	return &s
 }
 
 func compareCalls(a, b *record) int {
@@ -43,8 +58,8 @@ func compareTools(a, b *spec.ToolCall) int {
 // compareEncoded puts an event that cannot be encoded first, so that a row
 // that was damaged by hand loses to any valid one.
 func compareEncoded(a, b event.Event) int {
-	first, _ := event.Append(make([]byte, 0, 1024), a)
-	second, _ := event.Append(make([]byte, 0, 1024), b)
+	first, _ := event.Append(nil, a)
+	second, _ := event.Append(nil, b)
 	return bytes.Compare(first, second)
 }
 
@@ -75,7 +90,7 @@ func (r *draft) merge(ev event.Event) (changed bool, err error) {
 	case *spec.RunUsageSummary:
 		changed, err = r.mergeSummary(*ev)
 	case *spec.LLMCall:
-		changed, err = r.mergeLiveCall(&record{LLMCall: *ev})
+		changed, err = r.mergeLiveCall(newRecord(*ev))
 	case *spec.ToolCall:
 		changed, err = r.mergeTool(&spec.StoredToolCall{ToolCall: *ev})
 	case *spec.ModelRetry:
@@ -88,10 +103,7 @@ func (r *draft) merge(ev event.Event) (changed bool, err error) {
 }
 
 func (r *draft) mergeSummary(s spec.RunUsageSummary) (changed bool, err error) {
-	s.StartedAt, s.FinishedAt, s.Calls = asStored(s.StartedAt), asStored(s.FinishedAt), slices.Clone(s.Calls)
-	for i := range s.Calls {
-		s.Calls[i].StartedAt = asStored(s.Calls[i].StartedAt)
-	}
+	s.StartedAt, s.FinishedAt = asStored(s.StartedAt), asStored(s.FinishedAt)
 	if err := r.loadCalls(); err != nil {
 		return false, err
 	}
@@ -105,9 +117,8 @@ func (r *draft) mergeSummary(s spec.RunUsageSummary) (changed bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		rec := &record{LLMCall: spec.LLMCall{RunID: s.RunID, TraceID: s.TraceID, SessionID: s.SessionID, Agent: s.Agent, Call: s.Calls[i]}}
 		// Even a summary that loses may know a cost that the store lacks.
-		rec, shared := r.settleCost(c, rec)
+		rec, shared := r.settleCost(c, listedRecord(&s, i))
 		listed[i], changed = c.reuse(rec), changed || shared
 		if wins && !samePrice(&listed[i].Call, &s.Calls[i]) {
 			r.repriced = true
@@ -133,7 +144,6 @@ func (r *draft) mergeSummary(s spec.RunUsageSummary) (changed bool, err error) {
 }
 
 func (r *draft) mergeLiveCall(rec *record) (bool, error) {
-	rec.StartedAt = asStored(rec.StartedAt)
 	c, err := r.call(rec.AttemptID)
 	if err != nil {
 		return false, err

@@ -35,15 +35,37 @@ func (s *Store) UsageSummariesFor(ctx context.Context, session spec.ID) ([]*spec
 		if err != nil {
 			return nil, err
 		}
-		summaries := make([]*spec.RunUsageSummary, 0, len(runs))
-		err = v.eachWhole(runs, func(rows Rows) error {
-			if summary := rows.Summary(); summary != nil {
-				summaries = append(summaries, summary)
-			}
-			return nil
-		})
-		return summaries, err
+		return v.summariesOf(runs)
 	})
+}
+
+// UsageSummaries returns the summaries of those runs that have one, in the order of ids.
+func (s *Store) UsageSummaries(ctx context.Context, ids []spec.ID) ([]*spec.RunUsageSummary, error) {
+	return read(ctx, s, func(v *snapshot) ([]*spec.RunUsageSummary, error) {
+		stored, _, err := v.lookUp(ids)
+		if err != nil {
+			return nil, err
+		}
+		runs := make([]*spec.StoredRun, 0, len(stored))
+		for _, id := range ids {
+			if run := stored[id]; run != nil {
+				runs = append(runs, run)
+				delete(stored, id)
+			}
+		}
+		return v.summariesOf(runs)
+	})
+}
+
+func (v *snapshot) summariesOf(runs []*spec.StoredRun) ([]*spec.RunUsageSummary, error) {
+	summaries := make([]*spec.RunUsageSummary, 0, len(runs))
+	err := v.eachWhole(runs, func(rows Rows) error {
+		if summary := rows.Summary(); summary != nil {
+			summaries = append(summaries, summary)
+		}
+		return nil
+	})
+	return summaries, err
 }
 
 // Run is all that is known of one run. Its lists are in order of time.

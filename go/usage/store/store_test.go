@@ -182,6 +182,8 @@ func TestListingRuns(t *testing.T) {
 		finished = append(finished, summary.RunID)
 	}
 	wantSame(t, "summaries", finished, []string{"grandchild", "child", "hen", "egg", "root"})
+	wantSame(t, "summaries by id", must(s.UsageSummaries(t.Context(), []spec.ID{"root", "died", "missing", "hen", "root"})),
+		[]any{run("root", "", 9, 10), run("hen", "egg", 7, 1)})
 	wantSame(t, "subagent", must(s.Run(t.Context(), "root")).Subagents[0].RunID == "child", true)
 	if _, err := s.Run(t.Context(), "missing"); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("a missing run: %v", err)
