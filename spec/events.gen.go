@@ -10,9 +10,11 @@ import (
 
 // Events reads every version of every event in this package.
 var Events = event.NewRegistry(
+	llmCallV0Event,
 	llmCallEvent,
 	modelRetryEvent,
 	runUsageSummaryEvent,
+	toolCallV0Event,
 	toolCallEvent,
 )
 
@@ -75,6 +77,38 @@ func (v ToolCall) MarshalJSON() ([]byte, error) { return event.Marshal(&v) }
 
 // UnmarshalJSON validates a tool_call payload, and migrates an older one.
 func (v *ToolCall) UnmarshalJSON(data []byte) error { return event.Unmarshal(Events, data, v) }
+
+var llmCallV0Event = &event.Descriptor{
+	Type:    "llm_call",
+	Version: 0,
+	Body:    event.BodyOf(decodeLLMCallV0, encodeLLMCallV0),
+	Next:    event.Step(upgradeLLMCallV0),
+}
+
+// EventDescriptor identifies version 0 of llm_call.
+func (*LLMCallV0) EventDescriptor() *event.Descriptor { return llmCallV0Event }
+
+// MarshalJSON validates v, and writes it with its type and version.
+func (v LLMCallV0) MarshalJSON() ([]byte, error) { return event.Marshal(&v) }
+
+// UnmarshalJSON validates a llm_call payload, and migrates an older one.
+func (v *LLMCallV0) UnmarshalJSON(data []byte) error { return event.Unmarshal(Events, data, v) }
+
+var toolCallV0Event = &event.Descriptor{
+	Type:    "tool_call",
+	Version: 0,
+	Body:    event.BodyOf(decodeToolCallV0, encodeToolCallV0),
+	Next:    event.Step(upgradeToolCallV0),
+}
+
+// EventDescriptor identifies version 0 of tool_call.
+func (*ToolCallV0) EventDescriptor() *event.Descriptor { return toolCallV0Event }
+
+// MarshalJSON validates v, and writes it with its type and version.
+func (v ToolCallV0) MarshalJSON() ([]byte, error) { return event.Marshal(&v) }
+
+// UnmarshalJSON validates a tool_call payload, and migrates an older one.
+func (v *ToolCallV0) UnmarshalJSON(data []byte) error { return event.Unmarshal(Events, data, v) }
 
 // StoredCallCostMissingCategoriesColumn reads and writes the JSON in the column llm_calls.cost_missing_categories.
 var StoredCallCostMissingCategoriesColumn = event.Codec[[]Category]{
@@ -842,6 +876,236 @@ func encodeToolStatus(e *event.Encoder, v *ToolStatus) {
 	e.String(string(*v), toolStatusRule)
 }
 
+var llmCallV0Keys = event.Keys{
+	{Name: "id", Optional: true},
+	{Name: "call_id"},
+	{Name: "trace_id"},
+	{Name: "iteration_idx", Optional: true},
+	{Name: "created_at"},
+	{Name: "provider"},
+	{Name: "model"},
+	{Name: "input_tokens"},
+	{Name: "output_tokens"},
+	{Name: "cache_creation_input_tokens"},
+	{Name: "cache_read_input_tokens"},
+	{Name: "cost_usd"},
+	{Name: "pricing_missing", Optional: true},
+	{Name: "latency_ms"},
+	{Name: "status"},
+	{Name: "error_type"},
+	{Name: "plugin_name", Optional: true},
+}
+
+func decodeLLMCallV0(d *event.Decoder, v *LLMCallV0) {
+	obj := d.Object(llmCallV0Keys)
+	for obj.Next() {
+		switch obj.Key() {
+		case "id":
+			v.ID = d.NullInt(-event.MaxSafeInt, event.MaxSafeInt)
+		case "call_id":
+			decodeID(d, &v.CallID)
+		case "trace_id":
+			decodeID(d, &v.TraceID)
+		case "iteration_idx":
+			v.IterationIdx = d.NullInt(0, event.MaxSafeInt)
+		case "created_at":
+			v.CreatedAt = d.Time()
+		case "provider":
+			decodeLabel(d, &v.Provider)
+		case "model":
+			decodeLabel(d, &v.Model)
+		case "input_tokens":
+			v.InputTokens = d.NullInt(0, event.MaxSafeInt)
+		case "output_tokens":
+			v.OutputTokens = d.NullInt(0, event.MaxSafeInt)
+		case "cache_creation_input_tokens":
+			v.CacheCreationInputTokens = d.NullInt(0, event.MaxSafeInt)
+		case "cache_read_input_tokens":
+			v.CacheReadInputTokens = d.NullInt(0, event.MaxSafeInt)
+		case "cost_usd":
+			v.CostUSD = d.NullInt(0, event.MaxSafeInt)
+		case "pricing_missing":
+			v.PricingMissing = d.NullInt(0, 1)
+		case "latency_ms":
+			v.LatencyMS = d.Int(0, event.MaxSafeInt)
+		case "status":
+			v.Status = d.String(toolStatusRule)
+		case "error_type":
+			event.DecodeNullable(d, &v.ErrorType, decodeExceptionType)
+		case "plugin_name":
+			event.DecodeNullable(d, &v.PluginName, decodeLabel)
+		}
+	}
+}
+
+func encodeLLMCallV0(e *event.Encoder, v *LLMCallV0) {
+	if !e.Object() {
+		return
+	}
+	if v.ID != nil {
+		e.Key("id").NullInt(v.ID, -event.MaxSafeInt, event.MaxSafeInt)
+	}
+	encodeID(e.Key("call_id"), &v.CallID)
+	encodeID(e.Key("trace_id"), &v.TraceID)
+	if v.IterationIdx != nil {
+		e.Key("iteration_idx").NullInt(v.IterationIdx, 0, event.MaxSafeInt)
+	}
+	e.Key("created_at").Time(v.CreatedAt)
+	encodeLabel(e.Key("provider"), &v.Provider)
+	encodeLabel(e.Key("model"), &v.Model)
+	e.Key("input_tokens").NullInt(v.InputTokens, 0, event.MaxSafeInt)
+	e.Key("output_tokens").NullInt(v.OutputTokens, 0, event.MaxSafeInt)
+	e.Key("cache_creation_input_tokens").NullInt(v.CacheCreationInputTokens, 0, event.MaxSafeInt)
+	e.Key("cache_read_input_tokens").NullInt(v.CacheReadInputTokens, 0, event.MaxSafeInt)
+	e.Key("cost_usd").NullInt(v.CostUSD, 0, event.MaxSafeInt)
+	if v.PricingMissing != nil {
+		e.Key("pricing_missing").NullInt(v.PricingMissing, 0, 1)
+	}
+	e.Key("latency_ms").Int(v.LatencyMS, 0, event.MaxSafeInt)
+	e.Key("status").String(v.Status, toolStatusRule)
+	event.EncodeNullable(e.Key("error_type"), v.ErrorType, encodeExceptionType)
+	if v.PluginName != nil {
+		event.EncodeNullable(e.Key("plugin_name"), v.PluginName, encodeLabel)
+	}
+	e.EndObject()
+}
+
+var toolCallV0Keys = event.Keys{
+	{Name: "id", Optional: true},
+	{Name: "invocation_id"},
+	{Name: "trace_id"},
+	{Name: "parent_trace_id", Optional: true},
+	{Name: "created_at"},
+	{Name: "tool_name"},
+	{Name: "latency_ms"},
+	{Name: "status"},
+	{Name: "error_type"},
+	{Name: "retry_count"},
+	{Name: "output_size", Optional: true},
+	{Name: "plugin_name", Optional: true},
+}
+
+func decodeToolCallV0(d *event.Decoder, v *ToolCallV0) {
+	obj := d.Object(toolCallV0Keys)
+	for obj.Next() {
+		switch obj.Key() {
+		case "id":
+			v.ID = d.NullInt(-event.MaxSafeInt, event.MaxSafeInt)
+		case "invocation_id":
+			decodeID(d, &v.InvocationID)
+		case "trace_id":
+			decodeID(d, &v.TraceID)
+		case "parent_trace_id":
+			event.DecodeNullable(d, &v.ParentTraceID, decodeID)
+		case "created_at":
+			v.CreatedAt = d.Time()
+		case "tool_name":
+			decodeLabel(d, &v.ToolName)
+		case "latency_ms":
+			v.LatencyMS = d.Int(0, event.MaxSafeInt)
+		case "status":
+			v.Status = d.String(toolCallV0StatusRule)
+		case "error_type":
+			event.DecodeNullable(d, &v.ErrorType, decodeExceptionType)
+		case "retry_count":
+			v.RetryCount = d.NullInt(0, event.MaxSafeInt)
+		case "output_size":
+			v.OutputSize = d.NullInt(0, event.MaxSafeInt)
+		case "plugin_name":
+			event.DecodeNullable(d, &v.PluginName, decodeLabel)
+		}
+	}
+}
+
+func encodeToolCallV0(e *event.Encoder, v *ToolCallV0) {
+	if !e.Object() {
+		return
+	}
+	if v.ID != nil {
+		e.Key("id").NullInt(v.ID, -event.MaxSafeInt, event.MaxSafeInt)
+	}
+	encodeID(e.Key("invocation_id"), &v.InvocationID)
+	encodeID(e.Key("trace_id"), &v.TraceID)
+	if v.ParentTraceID != nil {
+		event.EncodeNullable(e.Key("parent_trace_id"), v.ParentTraceID, encodeID)
+	}
+	e.Key("created_at").Time(v.CreatedAt)
+	encodeLabel(e.Key("tool_name"), &v.ToolName)
+	e.Key("latency_ms").Int(v.LatencyMS, 0, event.MaxSafeInt)
+	e.Key("status").String(v.Status, toolCallV0StatusRule)
+	event.EncodeNullable(e.Key("error_type"), v.ErrorType, encodeExceptionType)
+	e.Key("retry_count").NullInt(v.RetryCount, 0, event.MaxSafeInt)
+	if v.OutputSize != nil {
+		e.Key("output_size").NullInt(v.OutputSize, 0, event.MaxSafeInt)
+	}
+	if v.PluginName != nil {
+		event.EncodeNullable(e.Key("plugin_name"), v.PluginName, encodeLabel)
+	}
+	e.EndObject()
+}
+
+func upgradeLLMCallV0(old *LLMCallV0, next *LLMCall) error {
+	next.RunID = old.TraceID
+	next.TraceID = old.TraceID
+	next.Call.AttemptID = old.CallID
+	next.Call.Provider = old.Provider
+	next.Call.Model = old.Model
+	next.Call.StartedAt = old.CreatedAt
+	next.Call.DurationMS = new(old.LatencyMS)
+	switch old.Status {
+	case "success":
+		next.Call.TerminalReason = "completed"
+	case "error":
+		next.Call.TerminalReason = "failed"
+	default:
+		return event.Lacking(event.BadValue, "terminal_reason")
+	}
+	next.Call.ExceptionType = old.ErrorType
+	next.Call.Tokens.InputTokens = old.InputTokens
+	next.Call.Tokens.OutputTokens = old.OutputTokens
+	next.Call.Tokens.CacheReadTokens = old.CacheReadInputTokens
+	next.Call.Tokens.CacheWriteTokens = old.CacheCreationInputTokens
+	if old.CostUSD != nil {
+		next.Call.Cost = event.Own(next.Call.Cost)
+		if old.CostUSD != nil {
+			next.Call.Cost.NanoUSD = *old.CostUSD
+		}
+		next.Call.Cost.Estimated = true
+		next.Call.Cost.Complete = true
+		if err := event.Constant("[]", func(d *event.Decoder) { event.DecodeList(d, &next.Call.Cost.MissingCategories, nil, decodeCategory) }); err != nil {
+			return event.Under(err, "cost", "missing_categories")
+		}
+		if err := event.Constant(`[{"source":"horus-os","version":"unknown","captured_at":null}]`, func(d *event.Decoder) { event.DecodeList(d, &next.Call.Cost.Pricing, nil, decodePriceSnapshot) }); err != nil {
+			return event.Under(err, "cost", "pricing")
+		}
+	}
+	return nil
+}
+
+func upgradeToolCallV0(old *ToolCallV0, next *ToolCall) error {
+	next.RunID = old.TraceID
+	next.TraceID = old.TraceID
+	next.InvocationID = old.InvocationID
+	next.ToolName = old.ToolName
+	next.StartedAt = old.CreatedAt
+	next.DurationMS = new(old.LatencyMS)
+	switch old.Status {
+	case "success":
+		next.Status = "success"
+	case "error":
+		next.Status = "error"
+	case "retry_then_success":
+		next.Status = "success"
+	case "expected_no_result":
+		next.Status = "success"
+	default:
+		return event.Lacking(event.BadValue, "status")
+	}
+	next.RetryCount = old.RetryCount
+	next.ExceptionType = old.ErrorType
+	return nil
+}
+
 var idChars = event.NewClass("-.0:AZ__az")
 
 func matchID(s string) bool {
@@ -879,3 +1143,5 @@ var retryReasonRule = &event.StringRule{Enum: []string{"rate_limit", "overloaded
 var runOutcomeRule = &event.StringRule{Enum: []string{"completed", "failed", "cancelled", "max_turns"}}
 
 var toolStatusRule = &event.StringRule{Enum: []string{"success", "error"}}
+
+var toolCallV0StatusRule = &event.StringRule{Enum: []string{"success", "error", "retry_then_success", "expected_no_result"}}

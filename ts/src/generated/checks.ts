@@ -180,6 +180,45 @@ const toolCallKeys: string[] = [
   "retry_count",
   "exception_type",
 ];
+const llmCallV0Keys: string[] = [
+  "type",
+  "schema_version",
+  "min_reader_version",
+  "id",
+  "call_id",
+  "trace_id",
+  "iteration_idx",
+  "created_at",
+  "provider",
+  "model",
+  "input_tokens",
+  "output_tokens",
+  "cache_creation_input_tokens",
+  "cache_read_input_tokens",
+  "cost_usd",
+  "pricing_missing",
+  "latency_ms",
+  "status",
+  "error_type",
+  "plugin_name",
+];
+const toolCallV0Keys: string[] = [
+  "type",
+  "schema_version",
+  "min_reader_version",
+  "id",
+  "invocation_id",
+  "trace_id",
+  "parent_trace_id",
+  "created_at",
+  "tool_name",
+  "latency_ms",
+  "status",
+  "error_type",
+  "retry_count",
+  "output_size",
+  "plugin_name",
+];
 
 export function checkLLMCall(v: unknown): Verdict {
   if (!isObject<T.LLMCall>(v)) return notA(v, "an object");
@@ -406,4 +445,49 @@ export function checkToolCall(v: unknown): Verdict {
 
 export function checkToolStatus(v: unknown): Verdict {
   return v === "success" || v === "error" ? undefined : notAmong(v, toolStatusValues);
+}
+
+export function checkLLMCallV0(v: unknown): Verdict {
+  if (!isObject<T.LLMCallV0>(v)) return notA(v, "an object");
+  return (
+    minReader(v.min_reader_version) ??
+    at("id", v.id == null ? undefined : anInteger(v.id, -MAX_SAFE, MAX_SAFE)) ??
+    at("call_id", checkID(v.call_id)) ??
+    at("trace_id", checkID(v.trace_id)) ??
+    at("iteration_idx", v.iteration_idx == null ? undefined : anInteger(v.iteration_idx, 0, MAX_SAFE)) ??
+    at("created_at", aTime(v.created_at)) ??
+    at("provider", checkLabel(v.provider)) ??
+    at("model", checkLabel(v.model)) ??
+    at("input_tokens", v.input_tokens === null ? undefined : anInteger(v.input_tokens, 0, MAX_SAFE)) ??
+    at("output_tokens", v.output_tokens === null ? undefined : anInteger(v.output_tokens, 0, MAX_SAFE)) ??
+    at("cache_creation_input_tokens", v.cache_creation_input_tokens === null ? undefined : anInteger(v.cache_creation_input_tokens, 0, MAX_SAFE)) ??
+    at("cache_read_input_tokens", v.cache_read_input_tokens === null ? undefined : anInteger(v.cache_read_input_tokens, 0, MAX_SAFE)) ??
+    at("cost_usd", v.cost_usd === null ? undefined : anInteger(v.cost_usd, 0, MAX_SAFE)) ??
+    at("pricing_missing", v.pricing_missing == null ? undefined : anInteger(v.pricing_missing, 0, 1)) ??
+    at("latency_ms", anInteger(v.latency_ms, 0, MAX_SAFE)) ??
+    at("status", v.status === "success" || v.status === "error" ? undefined : notAmong(v.status, ["success", "error"])) ??
+    at("error_type", v.error_type === null ? undefined : checkExceptionType(v.error_type)) ??
+    at("plugin_name", v.plugin_name == null ? undefined : checkLabel(v.plugin_name)) ??
+    closed(v, 15 + has(v.min_reader_version) + has(v.id) + has(v.iteration_idx) + has(v.pricing_missing) + has(v.plugin_name), llmCallV0Keys)
+  );
+}
+
+export function checkToolCallV0(v: unknown): Verdict {
+  if (!isObject<T.ToolCallV0>(v)) return notA(v, "an object");
+  return (
+    minReader(v.min_reader_version) ??
+    at("id", v.id == null ? undefined : anInteger(v.id, -MAX_SAFE, MAX_SAFE)) ??
+    at("invocation_id", checkID(v.invocation_id)) ??
+    at("trace_id", checkID(v.trace_id)) ??
+    at("parent_trace_id", v.parent_trace_id == null ? undefined : checkID(v.parent_trace_id)) ??
+    at("created_at", aTime(v.created_at)) ??
+    at("tool_name", checkLabel(v.tool_name)) ??
+    at("latency_ms", anInteger(v.latency_ms, 0, MAX_SAFE)) ??
+    at("status", v.status === "success" || v.status === "error" || v.status === "retry_then_success" || v.status === "expected_no_result" ? undefined : notAmong(v.status, ["success", "error", "retry_then_success", "expected_no_result"])) ??
+    at("error_type", v.error_type === null ? undefined : checkExceptionType(v.error_type)) ??
+    at("retry_count", v.retry_count === null ? undefined : anInteger(v.retry_count, 0, MAX_SAFE)) ??
+    at("output_size", v.output_size == null ? undefined : anInteger(v.output_size, 0, MAX_SAFE)) ??
+    at("plugin_name", v.plugin_name == null ? undefined : checkLabel(v.plugin_name)) ??
+    closed(v, 10 + has(v.min_reader_version) + has(v.id) + has(v.parent_trace_id) + has(v.output_size) + has(v.plugin_name), toolCallV0Keys)
+  );
 }

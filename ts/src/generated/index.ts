@@ -9,7 +9,15 @@ import {
   type Result,
   type StandardSchema,
 } from "./envelope.js";
-import { checkLLMCall, checkModelRetry, checkRunUsageSummary, checkToolCall } from "./checks.js";
+import {
+  checkLLMCall,
+  checkLLMCallV0,
+  checkModelRetry,
+  checkRunUsageSummary,
+  checkToolCall,
+  checkToolCallV0,
+} from "./checks.js";
+import { upgradeLLMCallV0, upgradeToolCallV0 } from "./migrations.js";
 import type * as T from "./types.js";
 
 export * from "./types.js";
@@ -41,15 +49,23 @@ export interface DecodeOptions {
    * The steps that Go has in Upgrade methods, by type and old version. A step changes "next", in which the declared
    * moves are already made; a key that only the step fills is still absent. To refuse the payload, throw.
    */
-  upgrades?: never;
+  upgrades?: {
+    llm_call?: {
+      0?: (old: T.LLMCallV0, next: T.LLMCall) => void;
+    };
+    tool_call?: {
+      0?: (old: T.ToolCallV0, next: T.ToolCall) => void;
+    };
+  };
   /** Functions that take over a version, known or not. What they return is validated, and migrated if it is older. */
   versions?: { [type in AnyEvent["type"]]?: { [version: number]: (payload: unknown) => unknown } };
 }
 
 const llmCallType: EventType = {
   name: "llm_call",
-  oldest: 1,
+  oldest: 0,
   versions: [
+    { check: checkLLMCallV0, upgrade: upgradeLLMCallV0 },
     { check: checkLLMCall },
   ],
 };
@@ -96,8 +112,9 @@ export const runUsageSummarySchema: StandardSchema<T.RunUsageSummary> = /* @__PU
 
 const toolCallType: EventType = {
   name: "tool_call",
-  oldest: 1,
+  oldest: 0,
   versions: [
+    { check: checkToolCallV0, upgrade: upgradeToolCallV0 },
     { check: checkToolCall },
   ],
 };

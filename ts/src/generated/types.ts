@@ -594,3 +594,152 @@ export interface ToolCall {
  * ToolStatus says how a tool call ended.
  */
 export type ToolStatus = "success" | "error";
+
+/**
+ * LLMCallV0 is a row of the table `llm_calls` of horus-os, under its own column
+ * names. The column `error_message` is left out, as it may hold content. The
+ * fields whose unit or meaning differs from the column's say how to convert it.
+ */
+export interface LLMCallV0 {
+  type: "llm_call";
+  schema_version: 0;
+  /**
+   * The oldest version whose readers may read this payload by dropping the keys they do not know.
+   */
+  min_reader_version?: number;
+  /**
+   * ID is the number of the row.
+   */
+  id?: number | null;
+  /**
+   * CallID identifies the call.
+   */
+  call_id: ID;
+  /**
+   * TraceID is the run that made the call. In horus-os, a trace is one run.
+   */
+  trace_id: ID;
+  /**
+   * IterationIdx is the turn of the agent's loop, from 0.
+   */
+  iteration_idx?: number | null;
+  /**
+   * CreatedAt is when the call began. The column holds its end: take `latency_ms` away.
+   */
+  created_at: string;
+  /**
+   * Provider names who served the call, such as `anthropic`, `gemini` or `local`.
+   */
+  provider: Label;
+  /**
+   * Model is the model that was asked for. Where the column is empty, it is `unknown`.
+   */
+  model: Label;
+  /**
+   * InputTokens counts the prompt. The columns hold 0 for what is unknown, so
+   * all four counts are null if the three that count the prompt are 0.
+   */
+  input_tokens: number | null;
+  /**
+   * OutputTokens counts the answer.
+   */
+  output_tokens: number | null;
+  /**
+   * CacheCreationInputTokens counts the prompt that was written to the cache.
+   * Only `anthropic` reports it: for another provider, 0 becomes null.
+   */
+  cache_creation_input_tokens: number | null;
+  /**
+   * CacheReadInputTokens counts the prompt that was served from the cache.
+   * Only `anthropic` reports it: for another provider, 0 becomes null.
+   */
+  cache_read_input_tokens: number | null;
+  /**
+   * CostUSD is the estimate of horus-os in 10⁻⁹ USD: the column times 10⁹,
+   * rounded. It is null if the price or the counts were unknown.
+   */
+  cost_usd: number | null;
+  /**
+   * PricingMissing is 1 if horus-os had no price for the model, else 0.
+   */
+  pricing_missing?: number | null;
+  /**
+   * LatencyMS is the time to the end of the response in milliseconds.
+   */
+  latency_ms: number;
+  /**
+   * Status says how the call ended.
+   */
+  status: "success" | "error";
+  /**
+   * ErrorType is the class of the error that ended the call, or null.
+   */
+  error_type: ExceptionType | null;
+  /**
+   * PluginName is the plugin that made the call, if any.
+   */
+  plugin_name?: Label | null;
+}
+
+/**
+ * ToolCallV0 is a row of the table `tool_invocations` of horus-os, under its own
+ * column names. The column `error_message` is left out, as it may hold content.
+ */
+export interface ToolCallV0 {
+  type: "tool_call";
+  schema_version: 0;
+  /**
+   * The oldest version whose readers may read this payload by dropping the keys they do not know.
+   */
+  min_reader_version?: number;
+  /**
+   * ID is the number of the row.
+   */
+  id?: number | null;
+  /**
+   * InvocationID identifies the tool call.
+   */
+  invocation_id: ID;
+  /**
+   * TraceID is the run that called the tool. In horus-os, a trace is one run.
+   */
+  trace_id: ID;
+  /**
+   * ParentTraceID is the run that delegated to that one, if any.
+   */
+  parent_trace_id?: ID | null;
+  /**
+   * CreatedAt is when the tool was called. The column holds when it returned:
+   * take `latency_ms` away.
+   */
+  created_at: string;
+  /**
+   * ToolName is the name under which the model knows the tool.
+   */
+  tool_name: Label;
+  /**
+   * LatencyMS is the time taken in milliseconds.
+   */
+  latency_ms: number;
+  /**
+   * Status says how the tool call ended. Only `error` is a failure.
+   */
+  status: "success" | "error" | "retry_then_success" | "expected_no_result";
+  /**
+   * ErrorType is the class of the tool's error, or null.
+   */
+  error_type: ExceptionType | null;
+  /**
+   * RetryCount is the number of tries after the first, or null if unknown.
+   * Where the column is null and `status` is `retry_then_success`, it is 1.
+   */
+  retry_count: number | null;
+  /**
+   * OutputSize is the size of the tool's result, if it was measured.
+   */
+  output_size?: number | null;
+  /**
+   * PluginName is the plugin that provides the tool, if any.
+   */
+  plugin_name?: Label | null;
+}
