@@ -21,6 +21,7 @@ func commands(a *app) []commandGroup {
 		{"Record:", []*cobra.Command{
 			newInitCommand(a),
 			newIngestCommand(a),
+			newImportCommand(a),
 		}},
 		{"Report:", []*cobra.Command{
 			newUsageCommand(a),

@@ -48,3 +48,20 @@ func FuzzScanner(f *testing.F) {
 		}
 	})
 }
+
+func TestExcerptKeepsBothEnds(t *testing.T) {
+	tree := Compile(Paths[string]{"a": func(got *string, v Value) { *got = string(v.Excerpt()) }})
+	long := "first" + strings.Repeat("0123456789", maxToken) + "last"
+	for text, want := range map[string]string{`a\nb`: `a\nb`, long: long[:maxToken/2] + long[len(long)-maxToken/2:]} {
+		for _, step := range []int{1, 1000, 1 << 20} {
+			var got string
+			s := NewScanner(tree, &got)
+			for piece := range slices.Chunk([]byte(`{"a":"`+text+`"}`), step) {
+				s.Scan(piece)
+			}
+			if got != want {
+				t.Errorf("in pieces of %d: got %.20q…, want %.20q…", step, got, want)
+			}
+		}
+	}
+}

@@ -41,6 +41,15 @@ func (v Value) Text() string {
 	return v.text.intern(v.text.unescaped())
 }
 
+// Excerpt returns a string or literal as it was written, escapes and all, but
+// without its middle if it is long.
+func (v Value) Excerpt() []byte {
+	if v.text == nil {
+		return nil
+	}
+	return v.text.bytes
+}
+
 // Count returns v if it is a whole number from 0 to MaxCount.
 func (v Value) Count() (int64, bool) {
 	if v.Kind != Literal || v.text.overflowed {
@@ -86,9 +95,17 @@ type token struct {
 func (t *token) reset() { t.bytes, t.overflowed = t.bytes[:0], false }
 
 func (t *token) add(p []byte) {
-	if t.overflowed = t.overflowed || len(t.bytes)+len(p) > maxToken; !t.overflowed {
-		t.bytes = append(t.bytes, p...)
+	fits := min(len(p), maxToken-len(t.bytes))
+	t.bytes, p = append(t.bytes, p[:fits]...), p[fits:]
+	if len(p) == 0 {
+		return
 	}
+	// The first half stays, and the second follows the token's end.
+	t.overflowed = true
+	end := t.bytes[maxToken/2:]
+	p = p[max(0, len(p)-len(end)):]
+	kept := copy(end, end[len(p):])
+	copy(end[kept:], p)
 }
 
 func (t *token) unescaped() []byte {

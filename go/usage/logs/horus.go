@@ -1,0 +1,180 @@
+package logs
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/runtally/runtally/go/event"
+	"github.com/runtally/runtally/spec"
+)
+
+// horusPlace holds the unique id of the last row that was imported from each
+// table. Rows are only ever added, and a row number could be another database's.
+type horusPlace struct {
+	Call  string `json:"call"`
+	Tool  string `json:"tool"`
+	Trace string `json:"trace"`
+}
+
+func importHorus(ctx context.Context, l *ledger) error {
+	path, err := findHorus(l.opts.Path)
+	if err != nil {
+		return err
+	}
+	l.result.Files = 1
+	if err := readHorus(ctx, l, path); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+func findHorus(given string) (string, error) {
+	place := cmp.Or(given, os.Getenv("HORUS_OS_DATA_DIR"))
+	if place == "" {
+		base, err := horusBaseDir()
+		if err != nil {
+			return "", fmt.Errorf("%w; give the path of the database, or set HORUS_OS_DATA_DIR", err)
+		}
+		place = filepath.Join(base, "horus-os")
+	}
+	path := place
+	if isDir(place) {
+		path = filepath.Join(place, "horus.sqlite")
+	}
+	if info, err := os.Stat(path); errors.Is(err, os.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+		return "", &NotFoundError{"horus-os database (horus.sqlite)", []string{place}}
+	}
+	// SQLite keeps its log beside the file, not beside a link to it.
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(path)
+}
+
+func horusBaseDir() (string, error) {
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		return os.UserConfigDir() // Application Support, or %AppData%
+	}
+	if dir := os.Getenv("XDG_DATA_HOME"); dir != "" {
+		return dir, nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "share"), err
+}
+
+func readHorus(ctx context.Context, l *ledger, path string) error {
+	before, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	// Even to read a database in WAL mode, SQLite makes two files beside it. If
+	// they are not there, nobody has it open, and it can be read as a plain file.
+	options := "mode=ro&_pragma=busy_timeout(10000)"
+	_, err = os.Stat(path + "-wal")
+	isIdle := err != nil
+	if isIdle {
+		options = "mode=ro&immutable=1"
+	}
+	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options}
+	db, err := sql.Open("sqlite", name.String())
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+
+	mark, place := l.fileMark(path), horusPlace{}
+	if mark.Value, err = l.db.Mark(ctx, mark.Scope, mark.Key); err != nil {
+		return err
+	}
+	if l.opts.Restore || !decodeMark(mark.Value, &place) {
+		place = horusPlace{}
+	}
+	next, err := copyHorusRows(ctx, l, db, path, place)
+	if after, statErr := os.Stat(path); isIdle && statErr == nil && !bytes.Equal(stamp(before), stamp(after)) {
+		return errors.New("horus-os wrote to the database while it was read; import it again")
+	}
+	if err == nil && next != place {
+		l.result.FilesRead, mark.Value = 1, encodeMark(before, next)
+		l.batch.Marks = append(l.batch.Marks, mark)
+	}
+	return err
+}
+
+// copyHorusRows enters each run that has a row after place, and returns the place at the end.
+func copyHorusRows(ctx context.Context, l *ledger, db *sql.DB, path string, place horusPlace) (horusPlace, error) {
+	tx, err := db.BeginTx(ctx, nil)
+	if err != nil {
+		return place, err
+	}
+	defer func() { _ = tx.Rollback() }() // it has only read
+	tables, err := queryHorus(ctx, tx, path, place)
+	if err != nil {
+		return place, err
+	}
+	for trace, ok := tables.nextTrace(); ok; trace, ok = tables.nextTrace() {
+		tables.enter(l, trace)
+		if err := l.commitIfFull(ctx); err != nil {
+			return place, err
+		}
+	}
+	l.noteDamage(tables.traces.damage)
+	l.noteDamage(tables.calls.damage)
+	l.noteDamage(tables.tools.damage)
+	return tables.end, errors.Join(tables.traces.rows.Err(), tables.calls.rows.Err(), tables.tools.rows.Err())
+}
+
+// enter adds one trace: its summary or, without one, its calls on their own.
+func (t *horusTables) enter(l *ledger, trace string) {
+	id := spec.CleanID(trace)
+	root, calls, summaries := t.rootOf(id), t.calls.take(trace), t.traces.take(trace)
+	var events []event.Event
+	for _, row := range calls {
+		row.value.TraceID, events = root, append(events, row.value)
+		if row.id > t.knownCalls {
+			l.newsOf(id).calls++
+		}
+	}
+	for _, row := range summaries {
+		s := row.value
+		s.TraceID = root
+		for _, call := range calls {
+			s.Calls = append(s.Calls, call.value.Call)
+		}
+		if s.DurationMS == 0 && len(calls) > 0 && calls[0].value.StartedAt.Before(s.StartedAt) {
+			s.StartedAt = calls[0].value.StartedAt
+			s.DurationMS = s.FinishedAt.Sub(s.StartedAt).Milliseconds()
+		}
+		if s.RollUp(); event.Validate(s) != nil {
+			t.traces.damage.add(row.id)
+		} else {
+			events = []event.Event{s}
+			l.newsOf(id)
+		}
+	}
+	for _, row := range t.tools.take(trace) {
+		row.value.TraceID, events = root, append(events, row.value)
+		l.newsOf(id).tools++
+	}
+	l.batch.Events = append(l.batch.Events, events...)
+	l.rows += len(calls) + len(events)
+}
+
+// rootOf follows delegations up to the run that began them.
+func (t *horusTables) rootOf(id spec.ID) spec.ID {
+	var climbed []spec.ID
+	for t.parents[id] != "" && !slices.Contains(climbed, id) {
+		id, climbed = t.parents[id], append(climbed, id)
+	}
+	return id
+}

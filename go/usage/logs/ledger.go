@@ -1,0 +1,160 @@
+package logs
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/runtally/runtally/go/usage/store"
+	"github.com/runtally/runtally/spec"
+)
+
+// batchRows is about how many calls and tool calls go into one transaction.
+const batchRows = 10_000
+
+// ledger gathers what an import finds, and stores it in batches. A file's
+// bookmark is committed with its rows, so an interrupted import loses nothing.
+type ledger struct {
+	db     *store.Store
+	source Source
+	opts   Options
+	result Result
+
+	// prints holds packed fingerprints by name. Each run that was ever imported
+	// has an entry, which outlasts the run if that is deleted.
+	prints map[string][]byte
+	// counted holds the runs that result counts.
+	counted map[spec.ID]bool
+
+	// The rest is the batch in the making.
+	batch         store.Batch
+	rows          int
+	drafts        map[spec.ID]*draft
+	news          map[spec.ID]*news
+	changedPrints map[string]bool
+}
+
+// news counts what a batch adds to one run.
+type news struct{ calls, updatedCalls, tools int }
+
+func newLedger(db *store.Store, source Source, opts Options) *ledger {
+	return &ledger{
+		db: db, source: source, opts: opts, counted: map[spec.ID]bool{},
+		drafts: map[spec.ID]*draft{}, news: map[spec.ID]*news{}, changedPrints: map[string]bool{},
+	}
+}
+
+func (l *ledger) scope(subject string) string { return "import." + string(l.source) + "." + subject }
+
+func (l *ledger) newsOf(run spec.ID) *news {
+	if l.news[run] == nil {
+		l.news[run] = new(news)
+	}
+	return l.news[run]
+}
+
+func (l *ledger) noteDamage(d Damage) {
+	if d.Count > 0 {
+		l.result.Broken = append(l.result.Broken, d)
+	}
+}
+
+func (l *ledger) loadPrints(ctx context.Context) (err error) {
+	l.prints, err = l.db.Marks(ctx, l.scope("prints"))
+	return err
+}
+
+func (l *ledger) hasPrints(name string) bool { return l.prints[name] != nil }
+
+// addPrints also makes an entry for none.
+func (l *ledger) addPrints(name string, prints ...fingerprint) {
+	packed := l.prints[name]
+	if packed == nil {
+		packed = []byte{markVersion}
+	}
+	for _, p := range prints {
+		packed = binary.LittleEndian.AppendUint64(packed, uint64(p))
+	}
+	l.prints[name], l.changedPrints[name] = packed, true
+}
+
+func (l *ledger) printsOf(name string) iter.Seq[fingerprint] {
+	return func(yield func(fingerprint) bool) {
+		packed := l.prints[name]
+		for i := 1; i+8 <= len(packed) && yield(fingerprint(binary.LittleEndian.Uint64(packed[i:]))); i += 8 {
+		}
+	}
+}
+
+// open returns a run to add to: the stored one, or else a new one from its outline.
+func (l *ledger) open(ctx context.Context, id spec.ID, o outline) (*draft, error) {
+	if d := l.drafts[id]; d != nil {
+		return d, nil
+	}
+	summary := o.summary(id, l.source)
+	if !l.hasPrints(string(id)) {
+		l.addPrints(string(id))
+	} else if stored, err := l.db.UsageSummary(ctx, id); err == nil {
+		summary = stored
+	} else if !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
+	l.drafts[id] = newDraft(l, summary)
+	return l.drafts[id], nil
+}
+
+func (l *ledger) commitIfFull(ctx context.Context) error {
+	if l.rows < batchRows {
+		return nil
+	}
+	return l.commit(ctx)
+}
+
+func (l *ledger) commit(ctx context.Context) error {
+	for _, id := range slices.Sorted(maps.Keys(l.drafts)) {
+		l.batch.Events = l.drafts[id].appendEvents(l.batch.Events)
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.changedPrints)) {
+		l.batch.Marks = append(l.batch.Marks, store.Mark{Scope: l.scope("prints"), Key: name, Value: l.prints[name]})
+	}
+	if len(l.batch.Events)+len(l.batch.Marks) == 0 {
+		return ctx.Err()
+	}
+	written, err := l.db.Write(ctx, l.batch, store.Options{Prices: l.opts.Prices, Restore: l.opts.Restore})
+	if err == nil {
+		err = l.count(ctx, written)
+	}
+	l.batch, l.rows = store.Batch{}, 0
+	clear(l.drafts)
+	clear(l.news)
+	clear(l.changedPrints)
+	return err
+}
+
+// count adds a batch that was written to the result.
+func (l *ledger) count(ctx context.Context, written store.Result) error {
+	r := &l.result
+	written.Add(store.Result{Filled: r.Filled, FilledFrom: r.FilledFrom})
+	r.Filled, r.FilledFrom = written.Filled, written.FilledFrom
+	for id, added := range l.news {
+		runs := &r.Runs
+		if written.Skipped > 0 {
+			removed, err := l.db.IsRemoved(ctx, id)
+			if err != nil {
+				return err
+			}
+			if removed {
+				runs, added = &r.SkippedRuns, new(news)
+			}
+		}
+		r.Calls, r.UpdatedCalls, r.ToolCalls = r.Calls+added.calls, r.UpdatedCalls+added.updatedCalls, r.ToolCalls+added.tools
+		if !l.counted[id] {
+			l.counted[id] = true
+			*runs++
+		}
+	}
+	return nil
+}
