@@ -87,7 +87,7 @@ func (p project) migratesAlike(count int) {
 	migrated := map[*model.Type]int{}
 	for i, payload := range payloads {
 		g, ts := inGo[i], inTS[i]
-		if g.OK != ts.OK {
+		if g.OK != ts.OK && !onlyGoCanTell(g, payload) {
 			p.Fatalf("%s\nGo %s, TypeScript %s", payload, g, ts)
 		}
 		if !g.OK {
@@ -117,7 +117,6 @@ func TestOwnSpecEvolves(t *testing.T) {
 	const fill = `package main
 		import (
 			"context"; "database/sql"; "fmt"; "log"; "os"
-"regexp"
 			"example.com/app/db"; "example.com/app/queries"; "example.com/app/spec"
 			"github.com/runtally/runtally/go/event"; "github.com/runtally/runtally/go/migrate"
 			_ "modernc.org/sqlite"

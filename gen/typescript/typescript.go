@@ -103,16 +103,16 @@ func imports(body string, modules []module) string {
 	}
 	var lines []string
 	for _, m := range modules {
-		var names []string
-		for name, isType := range m.exports {
-			if used[name] && isType {
-				names = append(names, "type "+name)
-			} else if used[name] {
-				names = append(names, name)
+		for _, keyword := range []string{"import type", "import"} {
+			var names []string
+			for name, isType := range m.exports {
+				if used[name] && isType == (keyword == "import type") {
+					names = append(names, name)
+				}
 			}
-		}
-		if slices.Sort(names); len(names) > 0 {
-			lines = append(lines, wrap("import { ", names, fmt.Sprintf(" } from %q;\n", m.path)))
+			if slices.Sort(names); len(names) > 0 {
+				lines = append(lines, wrap(keyword+" { ", names, fmt.Sprintf(" } from %q;\n", m.path)))
+			}
 		}
 	}
 	if used["T"] {

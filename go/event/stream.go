@@ -54,7 +54,10 @@ func (s *stream) next() (rec Record, ok bool) {
 			s.needComma = false
 			s.advance(1)
 		case s.arrayLine > 0 && s.needComma:
-			s.needComma = false
+			// A stray bracket before JSON Lines costs one refusal, not one for each line.
+			if s.needComma = false; s.column == 0 {
+				s.arrayLine = 0
+			}
 			return Record{Line: s.line, Err: &Error{Code: MalformedJSON, Message: "expected a comma or ] after an item of the array"}}, true
 		default:
 			line := s.line
