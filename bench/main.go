@@ -56,6 +56,9 @@ func run(only string) error {
 			printRows(c, results[0], results[1:])
 		}
 	}
+	for _, note := range env.Notes {
+		fmt.Println("\n" + note)
+	}
 	return errors.Join(failures...)
 }
 

@@ -10,8 +10,9 @@ import (
 
 // Env is what comparisons share.
 type Env struct {
-	Root    string // of the repository
-	Scratch string // a folder that lasts for the whole run, for inputs that are slow to make
+	Root    string   // of the repository
+	Scratch string   // a folder that lasts for the whole run, for inputs that are slow to make
+	Notes   []string // figures that are not times, printed under the table
 
 	cleanups []func()
 }
