@@ -1,6 +1,7 @@
 package usage_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -68,6 +69,23 @@ func TestRetriesFoldIntoOneCall(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestClientTimeoutIsRetried(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		rec := record(t)
+		ctx, run := rec.Start(t.Context())
+		client := script(func(req *http.Request) (*http.Response, error) {
+			<-req.Context().Done()
+			return nil, errors.New("net/http: request canceled")
+		}, ok(chatAnswer))
+		client.Timeout = time.Minute
+		ask(ctx, client)
+		ask(ctx, client)
+		c := run.Finish(nil).Calls[0]
+		equal(t, outline(c)+" in "+show(c.DurationMS), "completed - 7/3 r1 in 60000")
+		equal(t, retriesOf(rec), "1>2 timeout context.DeadlineExceeded 0")
+	})
 }
 
 func TestOnlyTheSameRequestOfTheSameRunIsARetry(t *testing.T) {

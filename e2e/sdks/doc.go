@@ -1,0 +1,3 @@
+// Package sdks tests recording through the providers' official Go clients,
+// against servers on loopback.
+package sdks

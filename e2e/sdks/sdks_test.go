@@ -1,0 +1,222 @@
+package sdks
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/runtally/runtally/go/usage"
+	"github.com/runtally/runtally/spec"
+)
+
+// genai and the test servers log each connection that is broken on purpose.
+func init() { log.SetOutput(io.Discard) }
+
+// A scenario is a server's behaviour, the host's, and what must be recorded.
+type scenario struct {
+	name   string
+	serve  func(x wire, try int64, w http.ResponseWriter, r *http.Request)
+	onText func(cancel func()) bool // nil asks for a whole response
+
+	outcome string // with the call's exception type
+	counts  string // empty for the wire's atCut
+	retries string
+}
+
+func keepReading(func()) bool { return true }
+
+func whole(x wire, _ int64, w http.ResponseWriter, _ *http.Request) {
+	sendJSON(w, http.StatusOK, x.whole)
+}
+
+func streamed(x wire, _ int64, w http.ResponseWriter, _ *http.Request) {
+	x.sendEvents(w, x.opening...)
+	x.sendEvents(w, x.closing...)
+}
+
+func hanging(x wire, _ int64, w http.ResponseWriter, r *http.Request) {
+	x.sendEvents(w, x.opening...)
+	<-r.Context().Done()
+	panic(http.ErrAbortHandler)
+}
+
+// after refuses with each status in turn, or drops the connection for 0, and then serves.
+func after(serve func(wire, int64, http.ResponseWriter, *http.Request), statuses ...int) func(wire, int64, http.ResponseWriter, *http.Request) {
+	return func(x wire, try int64, w http.ResponseWriter, r *http.Request) {
+		switch {
+		case int(try) >= len(statuses):
+			serve(x, try, w, r)
+		case statuses[try] == 0:
+			panic(http.ErrAbortHandler)
+		default:
+			sendJSON(w, statuses[try], errorBody)
+		}
+	}
+}
+
+var scenarios = []scenario{
+	{name: "whole", serve: whole, outcome: "completed -", counts: allCounts},
+	{name: "streamed", serve: streamed, onText: keepReading, outcome: "completed -", counts: allCounts},
+	{name: "gzip", outcome: "completed -", counts: allCounts, serve: func(x wire, _ int64, w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Content-Encoding", "gzip")
+		zipper := gzip.NewWriter(w)
+		defer zipper.Close()
+		_, _ = io.WriteString(zipper, planted(x.whole))
+	}},
+	{name: "retried", serve: after(whole, 429, 503), outcome: "completed -", counts: allCounts, retries: "rate_limit overloaded"},
+	{name: "retried, then streamed", serve: after(streamed, 500), onText: keepReading, outcome: "completed -", counts: allCounts, retries: "server_error"},
+	{name: "connection dropped", serve: after(whole, 0), outcome: "completed -", counts: allCounts, retries: "transport"},
+	{name: "out of retries", serve: after(whole, 500, 500, 429), outcome: "failed http.TooManyRequests", counts: noCounts, retries: "server_error server_error"},
+	{name: "refused", serve: after(whole, 400), outcome: "failed http.BadRequest", counts: noCounts},
+	{name: "cut", onText: keepReading, outcome: "failed io.ErrUnexpectedEOF", serve: func(x wire, _ int64, w http.ResponseWriter, _ *http.Request) {
+		x.sendEvents(w, x.opening...)
+		panic(http.ErrAbortHandler)
+	}},
+	{name: "error in the stream", onText: keepReading, outcome: "failed provider.Error", serve: func(x wire, _ int64, w http.ResponseWriter, _ *http.Request) {
+		x.sendEvents(w, x.opening...)
+		x.sendEvents(w, x.failure)
+	}},
+	{name: "cancelled", serve: hanging, onText: func(cancel func()) bool { cancel(); return true }, outcome: "cancelled context.Canceled"},
+	{name: "walked away", serve: hanging, onText: func(func()) bool { return false }, outcome: "cancelled -"},
+}
+
+// play runs a scenario against a server of its own, and returns what the host
+// saw and the server received.
+func (s scenario) play(ctx context.Context, sdk sdk, wrap func(*http.Client) *http.Client) (seen string, _ error) {
+	var tries, received atomic.Int64
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		n, _ := io.Copy(io.Discard, r.Body)
+		received.Add(n)
+		s.serve(sdk.wire, tries.Add(1)-1, w, r)
+	}))
+	defer server.Close()
+	hc := wrap(server.Client())
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var onText func(string) bool
+	if s.onText != nil {
+		onText = func(string) bool { return s.onText(cancel) }
+	}
+	text, err := sdk.call(ctx, hc, server.URL+"/"+canary, onText)
+	return fmt.Sprintf("text %q, error %v, %d requests of %d bytes", text, err != nil, tries.Load(), received.Load()), err
+}
+
+func TestOfficialClients(t *testing.T) {
+	var all sync.WaitGroup // t.Parallel allows one test per core, and these mostly wait
+	for _, sdk := range sdks {
+		for _, s := range scenarios {
+			all.Go(func() { t.Run(sdk.name+"/"+s.name, func(t *testing.T) { s.check(t, sdk) }) })
+		}
+		all.Wait()
+	}
+}
+
+func (s scenario) check(t *testing.T, sdk sdk) {
+	unrecorded := make(chan string, 1)
+	go func() {
+		seen, _ := s.play(t.Context(), sdk, func(hc *http.Client) *http.Client { return hc })
+		unrecorded <- seen
+	}()
+
+	var lines bytes.Buffer
+	rec := usage.NewRecorder(usage.WithSubscriber(usage.JSONLines(&lines)))
+	ctx, run := rec.Start(t.Context())
+	seen, err := s.play(ctx, sdk, usage.Client)
+	summary := run.Finish(err)
+	equal(t, "Close", rec.Close(), nil)
+	equal(t, "what the host and the server saw", seen, <-unrecorded)
+	if len(summary.Calls) != 1 {
+		t.Fatalf("%d calls were recorded; the error was %v", len(summary.Calls), err)
+	}
+
+	c, counts, model := summary.Calls[0], s.counts, "answered"
+	if counts == "" {
+		counts = sdk.wire.atCut
+	} else if counts == noCounts {
+		model = "-asked"
+	}
+	equal(t, "outcome", fmt.Sprint(c.TerminalReason, " ", show(c.ExceptionType)), s.outcome)
+	equal(t, "counts", fmt.Sprint(show(c.InputTokens), " ", show(c.OutputTokens), " ", show(c.ReasoningTokens), " ", show(c.CacheReadTokens)), counts)
+	equal(t, "partial", c.TokensPartial, s.counts == "")
+	equal(t, "provider", string(c.Provider), sdk.provider)
+	equal(t, "model "+string(c.Model), strings.HasSuffix(string(c.Model), model), true)
+	equal(t, "has a first output", c.TimeToFirstOutputMS != nil, s.onText != nil)
+	if counts == allCounts {
+		equal(t, "cache result", c.Cache.Result, spec.CacheHit)
+		equal(t, "the answer arrived", strings.Contains(seen, canary), true)
+	}
+
+	equal(t, "an event has the canary", strings.Contains(lines.String(), "CANARY"), false)
+	var retries, others []string
+	for rec, err := range spec.Events.Scan(&lines) {
+		if err != nil || rec.Err != nil {
+			t.Fatal(err, rec.Err)
+		}
+		if retry, ok := rec.Event.(*spec.ModelRetry); ok && retry.AttemptID == c.AttemptID {
+			retries = append(retries, string(retry.Reason))
+		} else {
+			others = append(others, rec.Type)
+		}
+	}
+	equal(t, "retries", strings.Join(retries, " "), s.retries)
+	equal(t, "retry_count", *c.RetryCount, int64(len(retries)))
+	equal(t, "other events", strings.Join(others, " "), "llm_call run_usage_summary")
+}
+
+// Identical requests in parallel, each retried once, must not be mixed up.
+func TestParallelRetriesInOneRun(t *testing.T) {
+	const calls = 16
+	for _, sdk := range sdks {
+		var tries atomic.Int64
+		var firstTries sync.WaitGroup
+		firstTries.Add(calls)
+		server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if tries.Add(1) > calls {
+				sendJSON(w, http.StatusOK, sdk.wire.whole)
+				return
+			}
+			firstTries.Done()
+			firstTries.Wait()
+			sendJSON(w, http.StatusTooManyRequests, errorBody)
+		}))
+		ctx, run := usage.NewRecorder().Start(t.Context())
+		var all sync.WaitGroup
+		for range calls {
+			all.Go(func() {
+				_, err := sdk.call(ctx, usage.Client(server.Client()), server.URL, nil)
+				equal(t, sdk.name, err, nil)
+			})
+		}
+		all.Wait()
+		server.Close()
+		summary := run.Finish(nil)
+		equal(t, sdk.name+" calls", len(summary.Calls), calls)
+		for _, c := range summary.Calls {
+			equal(t, sdk.name+" retries and input", show(c.RetryCount)+" "+show(c.InputTokens), "1 100")
+		}
+	}
+}
+
+func show[T any](p *T) string {
+	if p == nil {
+		return "-"
+	}
+	return fmt.Sprint(*p)
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
