@@ -237,48 +237,48 @@ func encodeLLMCall(e *event.Encoder, v *LLMCall) {
 	if !e.Object() {
 		return
 	}
-	encodeID(e.Key("run_id"), &v.RunID)
-	encodeID(e.Key("trace_id"), &v.TraceID)
-	event.EncodeNullable(e.Key("session_id"), v.SessionID, encodeID)
+	encodeID(e.Key(`"run_id":`), &v.RunID)
+	encodeID(e.Key(`"trace_id":`), &v.TraceID)
+	event.EncodeNullable(e.Key(`"session_id":`), v.SessionID, encodeID)
 	if v.Agent != nil {
-		event.EncodeNullable(e.Key("agent"), v.Agent, encodeLabel)
+		event.EncodeNullable(e.Key(`"agent":`), v.Agent, encodeLabel)
 	}
-	encodeID(e.Key("attempt_id"), &v.Call.AttemptID)
-	encodeLabel(e.Key("provider"), &v.Call.Provider)
-	encodeLabel(e.Key("model"), &v.Call.Model)
+	encodeID(e.Key(`"attempt_id":`), &v.Call.AttemptID)
+	encodeLabel(e.Key(`"provider":`), &v.Call.Provider)
+	encodeLabel(e.Key(`"model":`), &v.Call.Model)
 	if v.Call.ConnectionID != nil {
-		event.EncodeNullable(e.Key("connection_id"), v.Call.ConnectionID, encodeID)
+		event.EncodeNullable(e.Key(`"connection_id":`), v.Call.ConnectionID, encodeID)
 	}
-	e.Key("started_at").Time(v.Call.StartedAt)
-	e.Key("duration_ms").NullInt(v.Call.DurationMS, 0, event.MaxSafeInt)
-	e.Key("time_to_first_output_ms").NullInt(v.Call.TimeToFirstOutputMS, 0, event.MaxSafeInt)
-	e.Key("retry_count").NullInt(v.Call.RetryCount, 0, event.MaxSafeInt)
-	encodeCallOutcome(e.Key("terminal_reason"), &v.Call.TerminalReason)
-	event.EncodeNullable(e.Key("exception_type"), v.Call.ExceptionType, encodeExceptionType)
-	e.Key("input_tokens").NullInt(v.Call.Tokens.InputTokens, 0, event.MaxSafeInt)
-	e.Key("output_tokens").NullInt(v.Call.Tokens.OutputTokens, 0, event.MaxSafeInt)
-	e.Key("reasoning_tokens").NullInt(v.Call.Tokens.ReasoningTokens, 0, event.MaxSafeInt)
-	e.Key("cache_read_tokens").NullInt(v.Call.Tokens.CacheReadTokens, 0, event.MaxSafeInt)
-	e.Key("cache_write_tokens").NullInt(v.Call.Tokens.CacheWriteTokens, 0, event.MaxSafeInt)
+	e.Key(`"started_at":`).Time(v.Call.StartedAt)
+	e.Key(`"duration_ms":`).NullInt(v.Call.DurationMS, 0, event.MaxSafeInt)
+	e.Key(`"time_to_first_output_ms":`).NullInt(v.Call.TimeToFirstOutputMS, 0, event.MaxSafeInt)
+	e.Key(`"retry_count":`).NullInt(v.Call.RetryCount, 0, event.MaxSafeInt)
+	encodeCallOutcome(e.Key(`"terminal_reason":`), &v.Call.TerminalReason)
+	event.EncodeNullable(e.Key(`"exception_type":`), v.Call.ExceptionType, encodeExceptionType)
+	e.Key(`"input_tokens":`).NullInt(v.Call.Tokens.InputTokens, 0, event.MaxSafeInt)
+	e.Key(`"output_tokens":`).NullInt(v.Call.Tokens.OutputTokens, 0, event.MaxSafeInt)
+	e.Key(`"reasoning_tokens":`).NullInt(v.Call.Tokens.ReasoningTokens, 0, event.MaxSafeInt)
+	e.Key(`"cache_read_tokens":`).NullInt(v.Call.Tokens.CacheReadTokens, 0, event.MaxSafeInt)
+	e.Key(`"cache_write_tokens":`).NullInt(v.Call.Tokens.CacheWriteTokens, 0, event.MaxSafeInt)
 	if v.Call.CacheWrite1hTokens != nil {
-		e.Key("cache_write_1h_tokens").NullInt(v.Call.CacheWrite1hTokens, 0, event.MaxSafeInt)
+		e.Key(`"cache_write_1h_tokens":`).NullInt(v.Call.CacheWrite1hTokens, 0, event.MaxSafeInt)
 	}
 	if v.Call.ProviderTotalTokens != nil {
-		e.Key("provider_total_tokens").NullInt(v.Call.ProviderTotalTokens, 0, event.MaxSafeInt)
+		e.Key(`"provider_total_tokens":`).NullInt(v.Call.ProviderTotalTokens, 0, event.MaxSafeInt)
 	}
 	if v.Call.TokensDisagree {
-		e.Key("tokens_disagree").Bool(v.Call.TokensDisagree)
+		e.Key(`"tokens_disagree":`).Bool(v.Call.TokensDisagree)
 	}
 	if v.Call.TokensPartial {
-		e.Key("tokens_partial").Bool(v.Call.TokensPartial)
+		e.Key(`"tokens_partial":`).Bool(v.Call.TokensPartial)
 	}
 	if v.Call.ServiceTier != nil {
-		event.EncodeNullable(e.Key("service_tier"), v.Call.ServiceTier, encodeServiceTier)
+		event.EncodeNullable(e.Key(`"service_tier":`), v.Call.ServiceTier, encodeServiceTier)
 	}
 	if v.Call.Cache != nil {
-		event.EncodeNullable(e.Key("cache"), v.Call.Cache, encodeCache)
+		event.EncodeNullable(e.Key(`"cache":`), v.Call.Cache, encodeCache)
 	}
-	event.EncodeNullable(e.Key("cost"), v.Call.Cost, encodeCost)
+	event.EncodeNullable(e.Key(`"cost":`), v.Call.Cost, encodeCost)
 	e.EndObject()
 }
 
@@ -349,10 +349,10 @@ func encodeCache(e *event.Encoder, v *Cache) {
 	if !e.Object() {
 		return
 	}
-	encodeCachePlan(e.Key("plan"), &v.Plan)
-	encodeCacheResult(e.Key("result"), &v.Result)
-	event.EncodeNullable(e.Key("invalidation_reason"), v.InvalidationReason, encodeInvalidationReason)
-	e.Key("savings_nano_usd").NullInt(v.SavingsNanoUSD, -event.MaxSafeInt, event.MaxSafeInt)
+	encodeCachePlan(e.Key(`"plan":`), &v.Plan)
+	encodeCacheResult(e.Key(`"result":`), &v.Result)
+	event.EncodeNullable(e.Key(`"invalidation_reason":`), v.InvalidationReason, encodeInvalidationReason)
+	e.Key(`"savings_nano_usd":`).NullInt(v.SavingsNanoUSD, -event.MaxSafeInt, event.MaxSafeInt)
 	e.EndObject()
 }
 
@@ -410,11 +410,11 @@ func encodeCost(e *event.Encoder, v *Cost) {
 	if !e.Object() {
 		return
 	}
-	e.Key("nano_usd").Int(v.NanoUSD, 0, event.MaxSafeInt)
-	e.Key("estimated").Always(v.Estimated, true)
-	e.Key("complete").Bool(v.Complete)
-	event.EncodeList(e.Key("missing_categories"), v.MissingCategories, nil, encodeCategory)
-	event.EncodeList(e.Key("pricing"), v.Pricing, nil, encodePriceSnapshot)
+	e.Key(`"nano_usd":`).Int(v.NanoUSD, 0, event.MaxSafeInt)
+	e.Key(`"estimated":`).Always(v.Estimated, true)
+	e.Key(`"complete":`).Bool(v.Complete)
+	event.EncodeList(e.Key(`"missing_categories":`), v.MissingCategories, nil, encodeCategory)
+	event.EncodeList(e.Key(`"pricing":`), v.Pricing, nil, encodePriceSnapshot)
 	e.EndObject()
 }
 
@@ -450,9 +450,9 @@ func encodePriceSnapshot(e *event.Encoder, v *PriceSnapshot) {
 	if !e.Object() {
 		return
 	}
-	encodeLabel(e.Key("source"), &v.Source)
-	encodeLabel(e.Key("version"), &v.Version)
-	event.EncodeNullable(e.Key("captured_at"), v.CapturedAt, func(e *event.Encoder, v *time.Time) { e.Time(*v) })
+	encodeLabel(e.Key(`"source":`), &v.Source)
+	encodeLabel(e.Key(`"version":`), &v.Version)
+	event.EncodeNullable(e.Key(`"captured_at":`), v.CapturedAt, func(e *event.Encoder, v *time.Time) { e.Time(*v) })
 	e.EndObject()
 }
 
@@ -498,15 +498,15 @@ func encodeModelRetry(e *event.Encoder, v *ModelRetry) {
 	if !e.Object() {
 		return
 	}
-	encodeID(e.Key("run_id"), &v.RunID)
-	encodeID(e.Key("trace_id"), &v.TraceID)
-	encodeID(e.Key("attempt_id"), &v.AttemptID)
-	e.Key("occurred_at").Time(v.OccurredAt)
-	e.Key("failed_ordinal").Int(v.FailedOrdinal, 0, event.MaxSafeInt)
-	e.Key("next_ordinal").Int(v.NextOrdinal, 0, event.MaxSafeInt)
-	e.Key("delay_ms").Int(v.DelayMS, 0, event.MaxSafeInt)
-	encodeRetryReason(e.Key("reason"), &v.Reason)
-	event.EncodeNullable(e.Key("exception_type"), v.ExceptionType, encodeExceptionType)
+	encodeID(e.Key(`"run_id":`), &v.RunID)
+	encodeID(e.Key(`"trace_id":`), &v.TraceID)
+	encodeID(e.Key(`"attempt_id":`), &v.AttemptID)
+	e.Key(`"occurred_at":`).Time(v.OccurredAt)
+	e.Key(`"failed_ordinal":`).Int(v.FailedOrdinal, 0, event.MaxSafeInt)
+	e.Key(`"next_ordinal":`).Int(v.NextOrdinal, 0, event.MaxSafeInt)
+	e.Key(`"delay_ms":`).Int(v.DelayMS, 0, event.MaxSafeInt)
+	encodeRetryReason(e.Key(`"reason":`), &v.Reason)
+	event.EncodeNullable(e.Key(`"exception_type":`), v.ExceptionType, encodeExceptionType)
 	e.EndObject()
 }
 
@@ -576,24 +576,24 @@ func encodeRunUsageSummary(e *event.Encoder, v *RunUsageSummary) {
 	if !e.Object() {
 		return
 	}
-	encodeID(e.Key("run_id"), &v.RunID)
-	encodeID(e.Key("trace_id"), &v.TraceID)
-	event.EncodeNullable(e.Key("session_id"), v.SessionID, encodeID)
+	encodeID(e.Key(`"run_id":`), &v.RunID)
+	encodeID(e.Key(`"trace_id":`), &v.TraceID)
+	event.EncodeNullable(e.Key(`"session_id":`), v.SessionID, encodeID)
 	if v.ParentRunID != nil {
-		event.EncodeNullable(e.Key("parent_run_id"), v.ParentRunID, encodeID)
+		event.EncodeNullable(e.Key(`"parent_run_id":`), v.ParentRunID, encodeID)
 	}
 	if v.Agent != nil {
-		event.EncodeNullable(e.Key("agent"), v.Agent, encodeLabel)
+		event.EncodeNullable(e.Key(`"agent":`), v.Agent, encodeLabel)
 	}
-	e.Key("started_at").Time(v.StartedAt)
-	e.Key("finished_at").Time(v.FinishedAt)
-	e.Key("duration_ms").Int(v.DurationMS, 0, event.MaxSafeInt)
-	encodeRunOutcome(e.Key("terminal_reason"), &v.TerminalReason)
-	event.EncodeNullable(e.Key("exception_type"), v.ExceptionType, encodeExceptionType)
-	event.EncodeList(e.Key("calls"), v.Calls, nil, encodeCall)
-	encodeTokens(e.Key("totals"), &v.Totals)
-	event.EncodeNullable(e.Key("cache"), v.Cache, encodeCacheTotals)
-	event.EncodeNullable(e.Key("cost"), v.Cost, encodeCost)
+	e.Key(`"started_at":`).Time(v.StartedAt)
+	e.Key(`"finished_at":`).Time(v.FinishedAt)
+	e.Key(`"duration_ms":`).Int(v.DurationMS, 0, event.MaxSafeInt)
+	encodeRunOutcome(e.Key(`"terminal_reason":`), &v.TerminalReason)
+	event.EncodeNullable(e.Key(`"exception_type":`), v.ExceptionType, encodeExceptionType)
+	event.EncodeList(e.Key(`"calls":`), v.Calls, nil, encodeCall)
+	encodeTokens(e.Key(`"totals":`), &v.Totals)
+	event.EncodeNullable(e.Key(`"cache":`), v.Cache, encodeCacheTotals)
+	event.EncodeNullable(e.Key(`"cost":`), v.Cost, encodeCost)
 	e.EndObject()
 	e.Check(v.Check)
 }
@@ -687,42 +687,42 @@ func encodeCall(e *event.Encoder, v *Call) {
 	if !e.Object() {
 		return
 	}
-	encodeID(e.Key("attempt_id"), &v.AttemptID)
-	encodeLabel(e.Key("provider"), &v.Provider)
-	encodeLabel(e.Key("model"), &v.Model)
+	encodeID(e.Key(`"attempt_id":`), &v.AttemptID)
+	encodeLabel(e.Key(`"provider":`), &v.Provider)
+	encodeLabel(e.Key(`"model":`), &v.Model)
 	if v.ConnectionID != nil {
-		event.EncodeNullable(e.Key("connection_id"), v.ConnectionID, encodeID)
+		event.EncodeNullable(e.Key(`"connection_id":`), v.ConnectionID, encodeID)
 	}
-	e.Key("started_at").Time(v.StartedAt)
-	e.Key("duration_ms").NullInt(v.DurationMS, 0, event.MaxSafeInt)
-	e.Key("time_to_first_output_ms").NullInt(v.TimeToFirstOutputMS, 0, event.MaxSafeInt)
-	e.Key("retry_count").NullInt(v.RetryCount, 0, event.MaxSafeInt)
-	encodeCallOutcome(e.Key("terminal_reason"), &v.TerminalReason)
-	event.EncodeNullable(e.Key("exception_type"), v.ExceptionType, encodeExceptionType)
-	e.Key("input_tokens").NullInt(v.Tokens.InputTokens, 0, event.MaxSafeInt)
-	e.Key("output_tokens").NullInt(v.Tokens.OutputTokens, 0, event.MaxSafeInt)
-	e.Key("reasoning_tokens").NullInt(v.Tokens.ReasoningTokens, 0, event.MaxSafeInt)
-	e.Key("cache_read_tokens").NullInt(v.Tokens.CacheReadTokens, 0, event.MaxSafeInt)
-	e.Key("cache_write_tokens").NullInt(v.Tokens.CacheWriteTokens, 0, event.MaxSafeInt)
+	e.Key(`"started_at":`).Time(v.StartedAt)
+	e.Key(`"duration_ms":`).NullInt(v.DurationMS, 0, event.MaxSafeInt)
+	e.Key(`"time_to_first_output_ms":`).NullInt(v.TimeToFirstOutputMS, 0, event.MaxSafeInt)
+	e.Key(`"retry_count":`).NullInt(v.RetryCount, 0, event.MaxSafeInt)
+	encodeCallOutcome(e.Key(`"terminal_reason":`), &v.TerminalReason)
+	event.EncodeNullable(e.Key(`"exception_type":`), v.ExceptionType, encodeExceptionType)
+	e.Key(`"input_tokens":`).NullInt(v.Tokens.InputTokens, 0, event.MaxSafeInt)
+	e.Key(`"output_tokens":`).NullInt(v.Tokens.OutputTokens, 0, event.MaxSafeInt)
+	e.Key(`"reasoning_tokens":`).NullInt(v.Tokens.ReasoningTokens, 0, event.MaxSafeInt)
+	e.Key(`"cache_read_tokens":`).NullInt(v.Tokens.CacheReadTokens, 0, event.MaxSafeInt)
+	e.Key(`"cache_write_tokens":`).NullInt(v.Tokens.CacheWriteTokens, 0, event.MaxSafeInt)
 	if v.CacheWrite1hTokens != nil {
-		e.Key("cache_write_1h_tokens").NullInt(v.CacheWrite1hTokens, 0, event.MaxSafeInt)
+		e.Key(`"cache_write_1h_tokens":`).NullInt(v.CacheWrite1hTokens, 0, event.MaxSafeInt)
 	}
 	if v.ProviderTotalTokens != nil {
-		e.Key("provider_total_tokens").NullInt(v.ProviderTotalTokens, 0, event.MaxSafeInt)
+		e.Key(`"provider_total_tokens":`).NullInt(v.ProviderTotalTokens, 0, event.MaxSafeInt)
 	}
 	if v.TokensDisagree {
-		e.Key("tokens_disagree").Bool(v.TokensDisagree)
+		e.Key(`"tokens_disagree":`).Bool(v.TokensDisagree)
 	}
 	if v.TokensPartial {
-		e.Key("tokens_partial").Bool(v.TokensPartial)
+		e.Key(`"tokens_partial":`).Bool(v.TokensPartial)
 	}
 	if v.ServiceTier != nil {
-		event.EncodeNullable(e.Key("service_tier"), v.ServiceTier, encodeServiceTier)
+		event.EncodeNullable(e.Key(`"service_tier":`), v.ServiceTier, encodeServiceTier)
 	}
 	if v.Cache != nil {
-		event.EncodeNullable(e.Key("cache"), v.Cache, encodeCache)
+		event.EncodeNullable(e.Key(`"cache":`), v.Cache, encodeCache)
 	}
-	event.EncodeNullable(e.Key("cost"), v.Cost, encodeCost)
+	event.EncodeNullable(e.Key(`"cost":`), v.Cost, encodeCost)
 	e.EndObject()
 }
 
@@ -756,11 +756,11 @@ func encodeTokens(e *event.Encoder, v *Tokens) {
 	if !e.Object() {
 		return
 	}
-	e.Key("input_tokens").NullInt(v.InputTokens, 0, event.MaxSafeInt)
-	e.Key("output_tokens").NullInt(v.OutputTokens, 0, event.MaxSafeInt)
-	e.Key("reasoning_tokens").NullInt(v.ReasoningTokens, 0, event.MaxSafeInt)
-	e.Key("cache_read_tokens").NullInt(v.CacheReadTokens, 0, event.MaxSafeInt)
-	e.Key("cache_write_tokens").NullInt(v.CacheWriteTokens, 0, event.MaxSafeInt)
+	e.Key(`"input_tokens":`).NullInt(v.InputTokens, 0, event.MaxSafeInt)
+	e.Key(`"output_tokens":`).NullInt(v.OutputTokens, 0, event.MaxSafeInt)
+	e.Key(`"reasoning_tokens":`).NullInt(v.ReasoningTokens, 0, event.MaxSafeInt)
+	e.Key(`"cache_read_tokens":`).NullInt(v.CacheReadTokens, 0, event.MaxSafeInt)
+	e.Key(`"cache_write_tokens":`).NullInt(v.CacheWriteTokens, 0, event.MaxSafeInt)
 	e.EndObject()
 }
 
@@ -803,14 +803,14 @@ func encodeCacheTotals(e *event.Encoder, v *CacheTotals) {
 	if !e.Object() {
 		return
 	}
-	e.Key("hits").Int(v.Hits, 0, event.MaxSafeInt)
-	e.Key("misses").Int(v.Misses, 0, event.MaxSafeInt)
-	e.Key("bypasses").Int(v.Bypasses, 0, event.MaxSafeInt)
-	e.Key("unknowns").Int(v.Unknowns, 0, event.MaxSafeInt)
-	e.Key("read_tokens").NullInt(v.ReadTokens, 0, event.MaxSafeInt)
-	e.Key("write_tokens").NullInt(v.WriteTokens, 0, event.MaxSafeInt)
-	e.Key("savings_nano_usd").NullInt(v.SavingsNanoUSD, -event.MaxSafeInt, event.MaxSafeInt)
-	event.EncodeMap(e.Key("invalidation_reasons"), v.InvalidationReasons, encodeInvalidationReason, func(e *event.Encoder, v *int64) { e.Int(*v, 0, event.MaxSafeInt) })
+	e.Key(`"hits":`).Int(v.Hits, 0, event.MaxSafeInt)
+	e.Key(`"misses":`).Int(v.Misses, 0, event.MaxSafeInt)
+	e.Key(`"bypasses":`).Int(v.Bypasses, 0, event.MaxSafeInt)
+	e.Key(`"unknowns":`).Int(v.Unknowns, 0, event.MaxSafeInt)
+	e.Key(`"read_tokens":`).NullInt(v.ReadTokens, 0, event.MaxSafeInt)
+	e.Key(`"write_tokens":`).NullInt(v.WriteTokens, 0, event.MaxSafeInt)
+	e.Key(`"savings_nano_usd":`).NullInt(v.SavingsNanoUSD, -event.MaxSafeInt, event.MaxSafeInt)
+	event.EncodeMap(e.Key(`"invalidation_reasons":`), v.InvalidationReasons, encodeInvalidationReason, func(e *event.Encoder, v *int64) { e.Int(*v, 0, event.MaxSafeInt) })
 	e.EndObject()
 }
 
@@ -856,15 +856,15 @@ func encodeToolCall(e *event.Encoder, v *ToolCall) {
 	if !e.Object() {
 		return
 	}
-	encodeID(e.Key("run_id"), &v.RunID)
-	encodeID(e.Key("trace_id"), &v.TraceID)
-	encodeID(e.Key("invocation_id"), &v.InvocationID)
-	encodeLabel(e.Key("tool_name"), &v.ToolName)
-	e.Key("started_at").Time(v.StartedAt)
-	e.Key("duration_ms").NullInt(v.DurationMS, 0, event.MaxSafeInt)
-	encodeToolStatus(e.Key("status"), &v.Status)
-	e.Key("retry_count").NullInt(v.RetryCount, 0, event.MaxSafeInt)
-	event.EncodeNullable(e.Key("exception_type"), v.ExceptionType, encodeExceptionType)
+	encodeID(e.Key(`"run_id":`), &v.RunID)
+	encodeID(e.Key(`"trace_id":`), &v.TraceID)
+	encodeID(e.Key(`"invocation_id":`), &v.InvocationID)
+	encodeLabel(e.Key(`"tool_name":`), &v.ToolName)
+	e.Key(`"started_at":`).Time(v.StartedAt)
+	e.Key(`"duration_ms":`).NullInt(v.DurationMS, 0, event.MaxSafeInt)
+	encodeToolStatus(e.Key(`"status":`), &v.Status)
+	e.Key(`"retry_count":`).NullInt(v.RetryCount, 0, event.MaxSafeInt)
+	event.EncodeNullable(e.Key(`"exception_type":`), v.ExceptionType, encodeExceptionType)
 	e.EndObject()
 }
 
@@ -943,29 +943,29 @@ func encodeLLMCallV0(e *event.Encoder, v *LLMCallV0) {
 		return
 	}
 	if v.ID != nil {
-		e.Key("id").NullInt(v.ID, -event.MaxSafeInt, event.MaxSafeInt)
+		e.Key(`"id":`).NullInt(v.ID, -event.MaxSafeInt, event.MaxSafeInt)
 	}
-	encodeID(e.Key("call_id"), &v.CallID)
-	encodeID(e.Key("trace_id"), &v.TraceID)
+	encodeID(e.Key(`"call_id":`), &v.CallID)
+	encodeID(e.Key(`"trace_id":`), &v.TraceID)
 	if v.IterationIdx != nil {
-		e.Key("iteration_idx").NullInt(v.IterationIdx, 0, event.MaxSafeInt)
+		e.Key(`"iteration_idx":`).NullInt(v.IterationIdx, 0, event.MaxSafeInt)
 	}
-	e.Key("created_at").Time(v.CreatedAt)
-	encodeLabel(e.Key("provider"), &v.Provider)
-	encodeLabel(e.Key("model"), &v.Model)
-	e.Key("input_tokens").NullInt(v.InputTokens, 0, event.MaxSafeInt)
-	e.Key("output_tokens").NullInt(v.OutputTokens, 0, event.MaxSafeInt)
-	e.Key("cache_creation_input_tokens").NullInt(v.CacheCreationInputTokens, 0, event.MaxSafeInt)
-	e.Key("cache_read_input_tokens").NullInt(v.CacheReadInputTokens, 0, event.MaxSafeInt)
-	e.Key("cost_usd").NullInt(v.CostUSD, 0, event.MaxSafeInt)
+	e.Key(`"created_at":`).Time(v.CreatedAt)
+	encodeLabel(e.Key(`"provider":`), &v.Provider)
+	encodeLabel(e.Key(`"model":`), &v.Model)
+	e.Key(`"input_tokens":`).NullInt(v.InputTokens, 0, event.MaxSafeInt)
+	e.Key(`"output_tokens":`).NullInt(v.OutputTokens, 0, event.MaxSafeInt)
+	e.Key(`"cache_creation_input_tokens":`).NullInt(v.CacheCreationInputTokens, 0, event.MaxSafeInt)
+	e.Key(`"cache_read_input_tokens":`).NullInt(v.CacheReadInputTokens, 0, event.MaxSafeInt)
+	e.Key(`"cost_usd":`).NullInt(v.CostUSD, 0, event.MaxSafeInt)
 	if v.PricingMissing != nil {
-		e.Key("pricing_missing").NullInt(v.PricingMissing, 0, 1)
+		e.Key(`"pricing_missing":`).NullInt(v.PricingMissing, 0, 1)
 	}
-	e.Key("latency_ms").Int(v.LatencyMS, 0, event.MaxSafeInt)
-	e.Key("status").String(v.Status, toolStatusRule)
-	event.EncodeNullable(e.Key("error_type"), v.ErrorType, encodeExceptionType)
+	e.Key(`"latency_ms":`).Int(v.LatencyMS, 0, event.MaxSafeInt)
+	e.Key(`"status":`).String(v.Status, toolStatusRule)
+	event.EncodeNullable(e.Key(`"error_type":`), v.ErrorType, encodeExceptionType)
 	if v.PluginName != nil {
-		event.EncodeNullable(e.Key("plugin_name"), v.PluginName, encodeLabel)
+		event.EncodeNullable(e.Key(`"plugin_name":`), v.PluginName, encodeLabel)
 	}
 	e.EndObject()
 }
@@ -1022,24 +1022,24 @@ func encodeToolCallV0(e *event.Encoder, v *ToolCallV0) {
 		return
 	}
 	if v.ID != nil {
-		e.Key("id").NullInt(v.ID, -event.MaxSafeInt, event.MaxSafeInt)
+		e.Key(`"id":`).NullInt(v.ID, -event.MaxSafeInt, event.MaxSafeInt)
 	}
-	encodeID(e.Key("invocation_id"), &v.InvocationID)
-	encodeID(e.Key("trace_id"), &v.TraceID)
+	encodeID(e.Key(`"invocation_id":`), &v.InvocationID)
+	encodeID(e.Key(`"trace_id":`), &v.TraceID)
 	if v.ParentTraceID != nil {
-		event.EncodeNullable(e.Key("parent_trace_id"), v.ParentTraceID, encodeID)
+		event.EncodeNullable(e.Key(`"parent_trace_id":`), v.ParentTraceID, encodeID)
 	}
-	e.Key("created_at").Time(v.CreatedAt)
-	encodeLabel(e.Key("tool_name"), &v.ToolName)
-	e.Key("latency_ms").Int(v.LatencyMS, 0, event.MaxSafeInt)
-	e.Key("status").String(v.Status, toolCallV0StatusRule)
-	event.EncodeNullable(e.Key("error_type"), v.ErrorType, encodeExceptionType)
-	e.Key("retry_count").NullInt(v.RetryCount, 0, event.MaxSafeInt)
+	e.Key(`"created_at":`).Time(v.CreatedAt)
+	encodeLabel(e.Key(`"tool_name":`), &v.ToolName)
+	e.Key(`"latency_ms":`).Int(v.LatencyMS, 0, event.MaxSafeInt)
+	e.Key(`"status":`).String(v.Status, toolCallV0StatusRule)
+	event.EncodeNullable(e.Key(`"error_type":`), v.ErrorType, encodeExceptionType)
+	e.Key(`"retry_count":`).NullInt(v.RetryCount, 0, event.MaxSafeInt)
 	if v.OutputSize != nil {
-		e.Key("output_size").NullInt(v.OutputSize, 0, event.MaxSafeInt)
+		e.Key(`"output_size":`).NullInt(v.OutputSize, 0, event.MaxSafeInt)
 	}
 	if v.PluginName != nil {
-		event.EncodeNullable(e.Key("plugin_name"), v.PluginName, encodeLabel)
+		event.EncodeNullable(e.Key(`"plugin_name":`), v.PluginName, encodeLabel)
 	}
 	e.EndObject()
 }
@@ -1109,7 +1109,7 @@ func upgradeToolCallV0(old *ToolCallV0, next *ToolCall) error {
 var idChars = event.NewClass("-.0:AZ__az")
 
 func matchID(s string) bool {
-	m := event.Matcher{Rest: s}
+	m := event.Matcher{Text: s}
 	return m.Run(idChars, 1, -1) && m.End()
 }
 
@@ -1118,7 +1118,7 @@ var idRule = &event.StringRule{MaxLength: new(128), Patterns: []event.Pattern{{S
 var labelChars = event.NewClass(" ~\u00a0\U0010ffff")
 
 func matchLabel(s string) bool {
-	m := event.Matcher{Rest: s}
+	m := event.Matcher{Text: s}
 	return m.Run(labelChars, 1, -1) && m.End()
 }
 

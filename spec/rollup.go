@@ -2,6 +2,7 @@ package spec
 
 import (
 	"errors"
+	"iter"
 	"math"
 	"slices"
 )
@@ -25,7 +26,7 @@ func (s *RunUsageSummary) RollUp() {
 			SavingsNanoUSD:      t.savings.orNull(),
 			InvalidationReasons: map[InvalidationReason]int64{},
 		}
-		for _, reason := range t.reasons {
+		for reason := range reasonsOf(s.Calls) {
 			s.Cache.InvalidationReasons[reason]++
 		}
 	}
@@ -42,7 +43,7 @@ func (s *RunUsageSummary) Check() error {
 		return errors.New("each call must have its own attempt_id")
 	case !t.matchesTokens(&s.Totals):
 		return errors.New("totals must be the sums of the calls' tokens")
-	case !t.matchesCache(s.Cache):
+	case !t.matchesCache(s.Cache, s.Calls):
 		return errors.New("cache must be the sum of the calls' cache results")
 	case t.cost.known != (s.Cost != nil) || s.Cost != nil && s.Cost.NanoUSD != t.cost.value:
 		return errors.New("cost must be the sum of the calls' costs, or null if there is no call or any has no cost")
@@ -55,7 +56,7 @@ type tally struct {
 	input, output, reasoning, cacheRead, cacheWrite sum
 	savings, cost                                   sum
 	hits, misses, bypasses, unknowns                int64
-	reasons                                         []InvalidationReason
+	explained                                       int64 // misses with a known reason
 }
 
 func tallyOf(calls []Call) (t tally) {
@@ -95,7 +96,7 @@ func (t *tally) addCache(c *Cache) {
 	}
 	t.savings.add(c.SavingsNanoUSD)
 	if c.InvalidationReason != nil {
-		t.reasons = append(t.reasons, *c.InvalidationReason)
+		t.explained++
 	}
 }
 
@@ -106,13 +107,13 @@ func (t *tally) matchesTokens(got *Tokens) bool {
 		t.cacheRead.is(got.CacheReadTokens) && t.cacheWrite.is(got.CacheWriteTokens)
 }
 
-func (t *tally) matchesCache(got *CacheTotals) bool {
+func (t *tally) matchesCache(got *CacheTotals, calls []Call) bool {
 	if got == nil {
 		return !t.sawCache()
 	}
-	unexplained := len(t.reasons)
+	unexplained := t.explained
 	for reason, count := range got.InvalidationReasons {
-		for _, r := range t.reasons {
+		for r := range reasonsOf(calls) {
 			if r == reason {
 				count--
 				unexplained--
@@ -125,6 +126,16 @@ func (t *tally) matchesCache(got *CacheTotals) bool {
 	return unexplained == 0 &&
 		got.Hits == t.hits && got.Misses == t.misses && got.Bypasses == t.bypasses && got.Unknowns == t.unknowns &&
 		t.cacheRead.is(got.ReadTokens) && t.cacheWrite.is(got.WriteTokens) && t.savings.is(got.SavingsNanoUSD)
+}
+
+func reasonsOf(calls []Call) iter.Seq[InvalidationReason] {
+	return func(yield func(InvalidationReason) bool) {
+		for i := range calls {
+			if c := calls[i].Cache; c != nil && c.InvalidationReason != nil && !yield(*c.InvalidationReason) {
+				return
+			}
+		}
+	}
 }
 
 // costOf merges the provenance of costs that sum to nanoUSD.

@@ -88,16 +88,19 @@ func (p *printer) encodeStruct(t *model.Type) string {
 		if f.Optional() {
 			conditions = append(conditions, p.nonZero(f.Type, x, f.OmitEmpty))
 		}
-		lines = append(lines, when(conditions, p.encode(f.Type, p.code("e.Key(%q)", f.Key), x, t.Name+f.Name)))
+		lines = append(lines, when(conditions, p.encode(f.Type, "e.Key("+keyText(f.Key)+")", x, t.Name+f.Name)))
 	}
 	return strings.Join(append(lines, "e.EndObject()"), "\n")
 }
+
+// keyText returns a key as it stands in the output, so that writing it is one copy.
+func keyText(key string) string { return quote(model.Quote(key) + ":") }
 
 func (p *printer) encodeUnion(t *model.Type) string {
 	lines := []string{"switch variant := (*v).(type) {"}
 	for _, v := range t.Variants {
 		write := func(pointer string) string {
-			return p.code("event.EncodeVariant(e, %q, %q, %s, %s)", t.Discriminator, v.Tag, pointer, p.encodeFunc(v.Type, ""))
+			return p.code("event.EncodeVariant(e, %s, %q, %s, %s)", keyText(t.Discriminator), v.Tag, pointer, p.encodeFunc(v.Type, ""))
 		}
 		if !v.Pointer {
 			lines = append(lines, "case "+p.typeName(v.Type.Go)+":", write("&variant"))

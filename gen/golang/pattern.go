@@ -36,7 +36,7 @@ func (p *printer) pattern(source, hint string) string {
 	if toEnd {
 		tests = append(tests, "m.End()")
 	}
-	match := p.declare("match"+hint, p.code("func NAME(s string) bool {\nm := event.Matcher{Rest: s}\nreturn %s\n}", strings.Join(tests, " && ")))
+	match := p.declare("match"+hint, p.code("func NAME(s string) bool {\nm := event.Matcher{Text: s}\nreturn %s\n}", strings.Join(tests, " && ")))
 	return p.code("{Source: %s, Match: %s}", quote(source), match)
 }
 

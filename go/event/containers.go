@@ -29,7 +29,7 @@ func DecodeList[S ~[]T, T any](d *Decoder, list *S, rule *ListRule, decode func(
 	d.items(rule, func(i int) {
 		if i == cap(items) {
 			// Most lists hold one item or a few.
-			items = slices.Grow(items, max(i, min(3*i, 3), 1))
+			items = append(make(S, 0, max(2*i, min(4*i, 4), 1)), items...)
 		}
 		items = items[:i+1]
 		decode(d, &items[i])

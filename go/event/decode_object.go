@@ -14,20 +14,17 @@ type Key struct {
 	Optional bool
 }
 
-// find returns the index of name, or -1. Keys mostly come in order, so it starts at the likely one.
-func (keys Keys) find(name []byte, likely int) int {
-	for i := likely; i < len(keys); i++ {
-		if keys[i].Name == string(name) {
-			return i
-		}
-	}
-	for i := range keys[:likely] {
+// find returns the index of name, or -1.
+func (keys Keys) find(name []byte) int {
+	for i := range keys {
 		if keys[i].Name == string(name) {
 			return i
 		}
 	}
 	return -1
 }
+
+func (keys Keys) is(i int, name []byte) bool { return i < len(keys) && keys[i].Name == string(name) }
 
 // header is the keys of an object that its struct does not declare: the
 // envelope of an event, or the discriminator of a union.
@@ -61,22 +58,34 @@ func (d *Decoder) open(bracket byte, what string) {
 
 // more reports whether an item follows, and reads the closing bracket if not.
 func (d *Decoder) more(bracket byte) bool {
-	if d.err == nil && d.peek() == bracket {
-		d.token()
+	if d.err != nil {
 		return false
 	}
-	return d.err == nil
+	// In compact JSON, the next byte tells.
+	if i := int(d.InputOffset()); i < len(d.data) && (d.data[i] == ',' || d.data[i] == '"') {
+		return true
+	} else if i < len(d.data) && d.data[i] != bracket && byte(d.PeekKind()) != bracket {
+		return true
+	}
+	d.token()
+	return false
 }
 
 // Object starts an object that may hold only the given keys.
-func (d *Decoder) Object(keys Keys) Object {
-	o := Object{d: d, keys: keys, header: d.header}
-	if len(keys) > 64 {
-		o.beyond = make([]bool, len(keys)-64)
-	}
-	d.header = header{}
-	d.open('{', "an object")
+func (d *Decoder) Object(keys Keys) *Object {
+	o := &Object{d: d, keys: keys} // on the caller's stack, as this is inlined
+	o.start()
 	return o
+}
+
+func (o *Object) start() {
+	if len(o.keys) > 64 {
+		o.beyond = make([]bool, len(o.keys)-64)
+	}
+	if o.d.header != (header{}) {
+		o.header, o.d.header = o.d.header, header{}
+	}
+	o.d.open('{', "an object")
 }
 
 // Next reads the next declared key. It refuses unknown and repeated keys and,
@@ -87,11 +96,9 @@ func (o *Object) Next() bool {
 		if d.err != nil {
 			return false
 		}
-		i := o.keys.find(raw[1:len(raw)-1], o.next)
-		if i < 0 {
-			name := d.unquote(raw)
-			if i = o.keys.find(name, 0); i < 0 {
-				o.undeclared(name)
+		i := o.next
+		if !o.keys.is(i, raw[1:len(raw)-1]) {
+			if i = o.search(raw); i < 0 {
 				continue
 			}
 		}
@@ -110,6 +117,23 @@ func (o *Object) Next() bool {
 	}
 	o.close()
 	return false
+}
+
+// search finds a key that did not come in order, and deals with one that is not declared.
+func (o *Object) search(raw []byte) int {
+	d := o.d
+	hint := &d.hints[byte(len(o.keys)*61+len(raw)*23)+raw[1]*5+raw[len(raw)/2]]
+	if o.keys.is(int(*hint), raw[1:len(raw)-1]) {
+		return int(*hint)
+	}
+	name := d.unquote(raw)
+	i := o.keys.find(name)
+	if i < 0 {
+		o.undeclared(name)
+	} else {
+		*hint = uint8(i)
+	}
+	return i
 }
 
 // Key returns the key that Next read.
@@ -165,7 +189,7 @@ func (o *Object) close() {
 // Require refuses a finished object that lacks one of the keys.
 func (o *Object) Require(keys ...string) {
 	for _, key := range keys {
-		if !o.has(o.keys.find([]byte(key), 0)) {
+		if !o.has(o.keys.find([]byte(key))) {
 			o.d.failAt(key, missingKey)
 		}
 	}

@@ -22,9 +22,11 @@ type Decoder struct {
 	dropUnknown bool
 	dropped     []string
 
+	hints [256]uint8 // where a key was last found, by a hash of it
+
 	// Small values share blocks of memory, which saves an allocation for each.
 	text strings.Builder
-	ints []int64
+	ints block[int64]
 }
 
 var decoders = sync.Pool{New: func() any { return new(Decoder) }}
@@ -121,8 +123,9 @@ func (d *Decoder) Always(want bool) bool {
 }
 
 // Int reads an integer from lo to hi, which are safe integers.
-func (d *Decoder) Int(lo, hi int64) int64 {
-	raw := d.value()
+func (d *Decoder) Int(lo, hi int64) int64 { return d.integer(d.value(), lo, hi) }
+
+func (d *Decoder) integer(raw []byte, lo, hi int64) int64 {
 	n, ok := smallInt(raw)
 	if !ok {
 		n = int64(max(-2*MaxSafeInt, min(d.wholeNumber(raw), 2*MaxSafeInt)))
@@ -163,16 +166,22 @@ func number(raw []byte) (x float64, ok bool) {
 
 // NullInt reads null, or an integer from lo to hi.
 func (d *Decoder) NullInt(lo, hi int64) *int64 {
-	if d.Null() {
+	raw := d.value()
+	if raw[0] == 'n' {
 		return nil
 	}
-	if len(d.ints) == 0 {
-		d.ints = make([]int64, 64)
+	return d.ints.hold(d.integer(raw, lo, hi))
+}
+
+// block hands out pointers into one allocation.
+type block[T any] struct{ values []T }
+
+func (b *block[T]) hold(v T) *T {
+	if len(b.values) == cap(b.values) {
+		b.values = make([]T, 0, 32)
 	}
-	n := &d.ints[0]
-	d.ints = d.ints[1:]
-	*n = d.Int(lo, hi)
-	return n
+	b.values = append(b.values, v)
+	return &b.values[len(b.values)-1]
 }
 
 // IntAmong reads a member of an integer enum.
@@ -219,13 +228,13 @@ func (d *Decoder) String(rule *StringRule) string {
 
 // keep copies text. A string that outlives its event holds on to one block at most.
 func (d *Decoder) keep(text []byte) string {
-	const block = 512
-	if len(text) > block/4 {
+	const size = 512
+	if len(text) > size/4 {
 		return string(text)
 	}
 	if d.text.Cap()-d.text.Len() < len(text) {
 		d.text.Reset()
-		d.text.Grow(block)
+		d.text.Grow(size)
 	}
 	start := d.text.Len()
 	d.text.Write(text)

@@ -90,10 +90,10 @@ func (e *Encoder) Object() bool {
 	}
 	if d := e.envelope; d != nil {
 		e.envelope = nil
-		e.Key(envelopeKeys[typeSlot]).String(d.Type, nil)
-		e.Key(envelopeKeys[versionSlot]).Int(int64(d.Version), 0, MaxSafeInt)
+		e.Key(`"type":`).String(d.Type, nil)
+		e.Key(`"schema_version":`).Int(int64(d.Version), 0, MaxSafeInt)
 		if d.MinReader != nil {
-			e.Key(envelopeKeys[minReaderSlot]).Int(int64(*d.MinReader), 0, MaxSafeInt)
+			e.Key(`"min_reader_version":`).Int(int64(*d.MinReader), 0, MaxSafeInt)
 		}
 	} else if e.discriminator != "" {
 		e.Key(e.discriminator).String(e.tag, nil)
@@ -105,13 +105,22 @@ func (e *Encoder) Object() bool {
 // EndObject ends an object.
 func (e *Encoder) EndObject() { e.close('}') }
 
-// Key writes a declared key, which never needs escaping.
-func (e *Encoder) Key(name string) *Encoder {
-	e.buf = append(append(append(e.buf, '"'), name...), '"', ':')
+// Key writes a declared key, given with its quotes and colon.
+func (e *Encoder) Key(text string) *Encoder {
+	e.extend(append(e.buf, text...))
 	return e
 }
 
-// EncodeVariant writes one member of a union, discriminator first.
+// extend takes the result of an append to e.buf. As a rule only the length
+// changes, which spares a pointer write: those are dear while the collector runs.
+func (e *Encoder) extend(buf []byte) {
+	if cap(buf) != cap(e.buf) {
+		e.buf = buf
+	}
+	e.buf = e.buf[:len(buf)]
+}
+
+// EncodeVariant writes one member of a union. The discriminator is given as to [Encoder.Key].
 func EncodeVariant[T any](e *Encoder, discriminator, tag string, v *T, encode func(*Encoder, *T)) {
 	if v == nil {
 		e.NoVariant()
@@ -137,10 +146,10 @@ func (e *Encoder) Check(check func() error) {
 }
 
 // Null writes null.
-func (e *Encoder) Null() { e.buf = append(e.buf, "null,"...) }
+func (e *Encoder) Null() { e.extend(append(e.buf, "null,"...)) }
 
 // Bool writes a boolean.
-func (e *Encoder) Bool(v bool) { e.buf = append(strconv.AppendBool(e.buf, v), ',') }
+func (e *Encoder) Bool(v bool) { e.extend(append(strconv.AppendBool(e.buf, v), ',')) }
 
 // Always writes a boolean that has only one valid value.
 func (e *Encoder) Always(v, want bool) {
@@ -151,7 +160,7 @@ func (e *Encoder) Always(v, want bool) {
 
 // Int writes an integer from lo to hi.
 func (e *Encoder) Int(n, lo, hi int64) {
-	e.buf = append(strconv.AppendInt(e.buf, n, 10), ',')
+	e.extend(append(strconv.AppendInt(e.buf, n, 10), ','))
 	if n < lo || n > hi {
 		e.fail(notInRange(lo, hi))
 	}
@@ -190,12 +199,18 @@ func (e *Encoder) Float32(x float32, rule *FloatRule) {
 
 // String writes a string, or the key of a map.
 func (e *Encoder) String(s string, rule *StringRule) {
-	buf, err := jsontext.AppendQuote(e.buf, s)
-	if e.buf = append(buf, ','); err != nil {
-		e.fail(expected(BadValue, "valid UTF-8"))
+	if needsNoEscape.span(s) == len(s) {
+		e.extend(append(append(append(e.buf, '"'), s...), '"', ','))
+	} else {
+		buf, err := jsontext.AppendQuote(e.buf, s)
+		if e.buf = append(buf, ','); err != nil {
+			e.fail(expected(BadValue, "valid UTF-8"))
+		}
 	}
 	e.fail(rule.check(s))
 }
+
+var needsNoEscape = NewClass(" !#[]~")
 
 // EncodeDecimal writes an integer from lo to hi as a string.
 func EncodeDecimal[T Integer](e *Encoder, n T, rule *StringRule, lo, hi T) {
@@ -223,7 +238,7 @@ func (e *Encoder) Time(t time.Time) {
 		e.fail(expected(BadValue, "a time in the years 0 to 9999"))
 		return
 	}
-	e.buf = append(buf, '"', ',')
+	e.extend(append(buf, '"', ','))
 }
 
 // Bytes writes base64.

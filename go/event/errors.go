@@ -80,8 +80,7 @@ func child(path, key string) string { return string(jsontext.Pointer(path).Appen
 var nameChars = NewClass("09AZ__az")
 
 func isShortName(key string) bool {
-	m := Matcher{key}
-	return m.Run(nameChars, 1, 32) && m.End()
+	return key != "" && len(key) <= 32 && nameChars.span(key) == len(key)
 }
 
 // fault is an Error that has yet to learn its path. The zero fault is none.

@@ -22,7 +22,7 @@ var (
 		return ok
 	}}
 	UUID = &Format{"a UUID", func(s string) bool {
-		m := Matcher{s}
+		m := Matcher{Text: s}
 		for _, digits := range [...]int{8, 4, 4, 4} {
 			if !m.Run(hexDigits, digits, digits) || !m.Literal("-") {
 				return false

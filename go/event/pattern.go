@@ -43,39 +43,50 @@ func (c *Class) has(r rune) bool {
 	return false
 }
 
+// span returns how many bytes at the start of s are ASCII members of c.
+func (c *Class) span(s string) int {
+	for i := range len(s) {
+		if !c.ascii[s[i]] {
+			return i
+		}
+	}
+	return len(s)
+}
+
 // Matcher consumes a string from the left, and never goes back.
-type Matcher struct{ Rest string }
+type Matcher struct {
+	Text string
+	at   int
+}
 
 // Literal consumes text, if it comes next.
-func (m *Matcher) Literal(text string) (ok bool) {
-	m.Rest, ok = strings.CutPrefix(m.Rest, text)
+func (m *Matcher) Literal(text string) bool {
+	ok := strings.HasPrefix(m.Text[m.at:], text)
+	if ok {
+		m.at += len(text)
+	}
 	return ok
 }
 
 // Run consumes up to most characters of a class (any number, if most is
 // negative), and reports whether there were at least least.
 func (m *Matcher) Run(c *Class, least, most int) bool {
-	s := m.Rest
+	s := m.Text[m.at:]
 	if most < 0 || most > len(s) {
 		most = len(s)
 	}
-	count := 0
-	for count < most && c.ascii[s[count]] {
-		count++
-	}
-	for s = s[count:]; count < most && s != ""; count++ {
-		size := 1
-		if !c.ascii[s[0]] {
-			var r rune
-			if r, size = utf8.DecodeRuneInString(s); !c.has(r) {
-				break
-			}
+	end := c.span(s[:most])
+	count := end
+	for ; count < most && end < len(s); count++ {
+		r, size := utf8.DecodeRuneInString(s[end:])
+		if !c.ascii[s[end]] && !c.has(r) {
+			break
 		}
-		s = s[size:]
+		end += size
 	}
-	m.Rest = s
+	m.at += end
 	return count >= least
 }
 
 // End reports whether nothing is left.
-func (m *Matcher) End() bool { return m.Rest == "" }
+func (m *Matcher) End() bool { return m.at == len(m.Text) }

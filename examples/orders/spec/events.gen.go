@@ -103,13 +103,13 @@ func encodeOrderPlaced(e *event.Encoder, v *OrderPlaced) {
 	if !e.Object() {
 		return
 	}
-	encodeID(e.Key("order_id"), &v.OrderID)
-	encodeID(e.Key("customer_id"), &v.CustomerID)
-	e.Key("placed_at").Time(v.PlacedAt)
-	encodeStatus(e.Key("status"), &v.Status)
-	event.EncodeList(e.Key("lines"), v.Lines, orderPlacedLinesColumnRule, encodeLine)
-	encodeMoney(e.Key("total"), &v.Total)
-	event.EncodeNullable(e.Key("coupon"), v.Coupon, func(e *event.Encoder, v *string) { e.String(*v, orderPlacedCouponRule) })
+	encodeID(e.Key(`"order_id":`), &v.OrderID)
+	encodeID(e.Key(`"customer_id":`), &v.CustomerID)
+	e.Key(`"placed_at":`).Time(v.PlacedAt)
+	encodeStatus(e.Key(`"status":`), &v.Status)
+	event.EncodeList(e.Key(`"lines":`), v.Lines, orderPlacedLinesColumnRule, encodeLine)
+	encodeMoney(e.Key(`"total":`), &v.Total)
+	event.EncodeNullable(e.Key(`"coupon":`), v.Coupon, func(e *event.Encoder, v *string) { e.String(*v, orderPlacedCouponRule) })
 	e.EndObject()
 }
 
@@ -150,8 +150,8 @@ func encodeLine(e *event.Encoder, v *Line) {
 	if !e.Object() {
 		return
 	}
-	encodeID(e.Key("sku"), &v.SKU)
-	e.Key("quantity").Int(int64(v.Quantity), 1, 2147483647)
+	encodeID(e.Key(`"sku":`), &v.SKU)
+	e.Key(`"quantity":`).Int(int64(v.Quantity), 1, 2147483647)
 	e.EndObject()
 }
 
@@ -176,8 +176,8 @@ func encodeMoney(e *event.Encoder, v *Money) {
 	if !e.Object() {
 		return
 	}
-	e.Key("cents").Int(v.Cents, 0, event.MaxSafeInt)
-	e.Key("currency").String(v.Currency, moneyCurrencyRule)
+	e.Key(`"cents":`).Int(v.Cents, 0, event.MaxSafeInt)
+	e.Key(`"currency":`).String(v.Currency, moneyCurrencyRule)
 	e.EndObject()
 }
 
@@ -217,14 +217,14 @@ func encodeOrderPlacedV1(e *event.Encoder, v *OrderPlacedV1) {
 	if !e.Object() {
 		return
 	}
-	encodeID(e.Key("id"), &v.ID)
-	encodeID(e.Key("customer_id"), &v.CustomerID)
-	e.Key("placed_at").Time(v.PlacedAt)
-	e.Key("state").String(v.State, orderPlacedV1StateRule)
-	event.EncodeList(e.Key("items"), v.Items, orderPlacedLinesColumnRule, encodeLineV1)
-	e.Key("cents").Int(v.Cents, 0, event.MaxSafeInt)
+	encodeID(e.Key(`"id":`), &v.ID)
+	encodeID(e.Key(`"customer_id":`), &v.CustomerID)
+	e.Key(`"placed_at":`).Time(v.PlacedAt)
+	e.Key(`"state":`).String(v.State, orderPlacedV1StateRule)
+	event.EncodeList(e.Key(`"items":`), v.Items, orderPlacedLinesColumnRule, encodeLineV1)
+	e.Key(`"cents":`).Int(v.Cents, 0, event.MaxSafeInt)
 	if v.Till != "" {
-		e.Key("till").String(v.Till, nil)
+		e.Key(`"till":`).String(v.Till, nil)
 	}
 	e.EndObject()
 }
@@ -247,7 +247,7 @@ func encodeLineV1(e *event.Encoder, v *LineV1) {
 	if !e.Object() {
 		return
 	}
-	encodeID(e.Key("product"), &v.Product)
+	encodeID(e.Key(`"product":`), &v.Product)
 	e.EndObject()
 }
 
@@ -284,12 +284,12 @@ func encodeOrderPlacedV2(e *event.Encoder, v *OrderPlacedV2) {
 	if !e.Object() {
 		return
 	}
-	encodeID(e.Key("order_id"), &v.OrderID)
-	encodeID(e.Key("customer_id"), &v.CustomerID)
-	e.Key("placed_at").Time(v.PlacedAt)
-	encodeStatus(e.Key("status"), &v.Status)
-	event.EncodeList(e.Key("lines"), v.Lines, orderPlacedLinesColumnRule, encodeLine)
-	encodeMoney(e.Key("total"), &v.Total)
+	encodeID(e.Key(`"order_id":`), &v.OrderID)
+	encodeID(e.Key(`"customer_id":`), &v.CustomerID)
+	e.Key(`"placed_at":`).Time(v.PlacedAt)
+	encodeStatus(e.Key(`"status":`), &v.Status)
+	event.EncodeList(e.Key(`"lines":`), v.Lines, orderPlacedLinesColumnRule, encodeLine)
+	encodeMoney(e.Key(`"total":`), &v.Total)
 	e.EndObject()
 }
 
@@ -339,7 +339,7 @@ var orderPlacedCouponRule = &event.StringRule{MaxLength: new(32)}
 var idChars = event.NewClass("--09az")
 
 func matchID(s string) bool {
-	m := event.Matcher{Rest: s}
+	m := event.Matcher{Text: s}
 	return m.Run(idChars, 1, -1) && m.End()
 }
 
@@ -350,7 +350,7 @@ var statusRule = &event.StringRule{Enum: []string{"open", "paid"}}
 var moneyCurrencyChars = event.NewClass("AZ")
 
 func matchMoneyCurrency(s string) bool {
-	m := event.Matcher{Rest: s}
+	m := event.Matcher{Text: s}
 	return m.Run(moneyCurrencyChars, 3, 3) && m.End()
 }
 
