@@ -172,12 +172,18 @@ export function matching(value: unknown, pattern: RegExp, what?: string): Verdic
 const timePattern =
   /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|[+-](?:[01]\d|2[0-3]):[0-5]\d)$/;
 
+function twoDigits(text: string, index: number): number {
+  return (text.charCodeAt(index) - 48) * 10 + text.charCodeAt(index + 1) - 48;
+}
+
 function isTime(text: string): boolean {
   if (!timePattern.test(text)) return false;
-  const day = text.charCodeAt(8) * 10 + text.charCodeAt(9) - 528;
+  const day = twoDigits(text, 8);
   if (day < 29) return true;
-  // Date.UTC takes a year below 100 for 19xx, and the calendar repeats every 400 years.
-  return new Date(Date.UTC(Number(text.slice(0, 4)) + 400, Number(text.slice(5, 7)) - 1, day)).getUTCDate() === day;
+  const month = twoDigits(text, 5);
+  if (month !== 2) return day < 31 || month % 2 === (month < 8 ? 1 : 0);
+  // A year that ends in 00 is a leap year if its century is a multiple of 4.
+  return day === 29 && (twoDigits(text, 2) || twoDigits(text, 0)) % 4 === 0;
 }
 
 export function aTime(value: unknown): Verdict {
