@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,18 +20,28 @@ type aggregation struct {
 
 // measure is an aggregate in two steps: over the settled days and over the
 // others, and then over those two results, for which merge has a %s.
-type measure struct{ part, merge string }
-
-func count(expression string) []measure { return []measure{{expression, "sum(%s)"}} }
-
-// sum is read by [readSum]. The server's integers wrap, which the second sum shows.
-func sum(column string) []measure {
-	return []measure{{"sum(" + column + ")", "sum(%s)"}, {"sum(toFloat64(" + column + "))", "sum(%s)"}}
+type measure struct {
+	part, merge string
+	summed      string   // the column, if this is a sum that could wrap
+	frugal      *measure // a slower one that needs less memory, if there is one
 }
 
+// manyRows is the number of rows from which frugal measures are used.
+var manyRows int64 = 50_000_000
+
+func count(expression string) []measure { return []measure{{part: expression, merge: "sum(%s)"}} }
+
+// sum is read by [readSum].
+func sum(column string) []measure {
+	return []measure{{part: "sum(" + column + ")", merge: "sum(%s)", summed: column}}
+}
+
+// readSum reads a sum, and then the same as a float, or NULL if it cannot have wrapped.
 func readSum(row *clickhouse.Row) report.Sum {
 	s := report.Sum{Known: !row.Null()}
-	if s.Value = row.Int(); math.Abs(row.Float()-float64(s.Value)) > 1<<62 {
+	s.Value = row.Int()
+	checked := !row.Null()
+	if rough := row.Float(); checked && math.Abs(rough-float64(s.Value)) > 1<<62 {
 		s.Value = report.Overflow
 	}
 	return s
@@ -40,20 +49,21 @@ func readSum(row *clickhouse.Row) report.Sum {
 
 // latency is read by [readLatency]. It takes the durations of the rows that meet a condition.
 //
-// No quantile function is nearest-rank on every version. This one returns the
-// first value at which the weights reach level × total, rounded down or up by
-// version. With weights of 100 and levels a hair below, both give the nearest
-// rank. Its memory grows with the distinct values, not with the rows.
+// No quantile function is nearest-rank on every version, but these are with
+// levels a hair lower. The first returns the value after the first level × n,
+// rounded down. The second, whose memory grows only with the distinct values,
+// returns the first at which the weights reach level × total; weights of 100
+// make it alike whichever way a version rounds that.
 func latency(condition string) []measure {
-	const quantiles = "quantilesExactWeighted%s(0.4999999999999, 0.9499999999999)"
 	sampled := "isNotNull(duration_ms) AND " + condition
-	return []measure{
-		{"countIf(" + sampled + ")", "sum(%s)"},
-		{
-			fmt.Sprintf(quantiles+"(ifNull(duration_ms, 0), 100 * (%s))", "State", sampled),
-			fmt.Sprintf(quantiles+"(%%s)[1], "+quantiles+"(%%[1]s)[2]", "Merge", "Merge"),
-		},
+	quantiles := func(function, second string) *measure {
+		const levels = "(0.4999999999999, 0.9499999999999)"
+		merged := function + "Merge" + levels + "(%[1]s)"
+		return &measure{part: function + "State" + levels + "(assumeNotNull(duration_ms), " + second + ")", merge: merged + "[1], " + merged + "[2]"}
 	}
+	fast := quantiles("quantilesExactIf", sampled)
+	fast.frugal = quantiles("quantilesExactWeighted", "100 * ("+sampled+")")
+	return append(count("countIf("+sampled+")"), *fast)
 }
 
 func readLatency(row *clickhouse.Row) report.Latency {
@@ -67,52 +77,81 @@ func readLatency(row *clickhouse.Row) report.Latency {
 // microseconds returns the first stored time that is not before t.
 func microseconds(t time.Time) int64 { return t.Add(time.Microsecond - time.Nanosecond).UnixMicro() }
 
+const notDeleted = "_deleted = 0"
+
+// within returns the days of a window, and the condition for the rows in it.
 func within(w report.Window) (dayRange, string) {
 	since, until := microseconds(w.Since), microseconds(w.Until)
 	return dayRange{clickhouse.Day(since), clickhouse.Day(until - 1)},
-		fmt.Sprintf("started_at >= %d AND started_at < %d AND _deleted = 0", since, until)
+		fmt.Sprintf("started_at >= %d AND started_at < %d AND "+notDeleted, since, until)
 }
 
 // aggregate returns a group for each key. Read is given the keys, and then the measures.
 func aggregate[G any](ctx context.Context, f *Fleet, a aggregation, w report.Window, read func(*clickhouse.Row) G) ([]G, error) {
 	days, condition := within(w)
 	s, err := f.survey(ctx, a.table, days, condition)
-	for err == nil && len(s.settled)+len(s.unsettled) > 0 {
+	for checkSums := false; err == nil && len(s.rows) > 0; {
 		var groups []G
 		var settledRows int64
-		err = f.db.Query(ctx, a.query(f.db.Name(a.table.Name), s, condition), func(row *clickhouse.Row) error {
+		mayWrap := false
+		err = f.db.Query(ctx, a.query(f.db.Name(a.table.Name), s, condition, checkSums), func(row *clickhouse.Row) error {
 			settledRows += row.Int()
+			mayWrap = row.Float() >= 1<<62 || mayWrap
 			groups = append(groups, read(row))
 			return nil
 		})
-		if err == nil && settledRows == s.settledRows() {
+		switch {
+		case err != nil:
+		case settledRows != s.rowsOf(s.settled):
+			s = s.distrusting()
+		case mayWrap && !checkSums:
+			checkSums = true
+		default:
 			return groups, nil
 		}
-		s = s.distrusting()
 	}
 	return nil, explained(err)
 }
 
-func (a aggregation) query(table string, s survey, condition string) string {
-	var keys, parts, merges []string
-	for i, key := range a.keys {
-		keys = append(keys, fmt.Sprint("key", i))
-		parts = append(parts, key+" AS "+keys[i])
+// query selects, for each group: its rows in the settled days, a bound on its
+// sums, its keys and its measures.
+func (a aggregation) query(table string, s survey, condition string, checkSums bool) string {
+	var parts, outputs []string
+	add := func(m measure) {
+		alias := fmt.Sprint("part", len(parts))
+		parts, outputs = append(parts, m.part+" AS "+alias), append(outputs, fmt.Sprintf(m.merge, alias))
 	}
-	for i, m := range a.measures {
-		alias := fmt.Sprint("measure", i)
-		parts, merges = append(parts, m.part+" AS "+alias), append(merges, fmt.Sprintf(m.merge, alias))
+	// No value is above the bits of them all together, which cost next to nothing to find.
+	bits := "toUInt64(0)"
+	for _, m := range a.measures {
+		if m.summed != "" {
+			bits = fmt.Sprintf("bitOr(%s, abs(assumeNotNull(%s)))", bits, m.summed)
+		}
 	}
-	groupBy := " GROUP BY " + strings.Join(keys, ", ")
+	add(measure{part: "toFloat64(max(" + bits + ")) * count()", merge: "sum(%s)"})
+	for _, key := range a.keys {
+		add(measure{part: key, merge: "%s"})
+	}
+	groupBy := " GROUP BY " + strings.Join(outputs[1:], ", ")
+	for _, m := range a.measures {
+		if m.frugal != nil && s.rowsOf(s.settled)+s.rowsOf(s.unsettled) >= manyRows {
+			m = *m.frugal
+		}
+		if add(m); m.summed != "" && checkSums {
+			add(measure{part: "sum(toFloat64(" + m.summed + "))", merge: "sum(%s)"})
+		} else if m.summed != "" {
+			outputs = append(outputs, fmt.Sprint("NULL AS unchecked", len(parts)))
+		}
+	}
+
 	var halves []string
 	half := func(days []int64, settledRows, final string) {
 		if len(days) > 0 {
-			halves = append(halves, fmt.Sprintf("SELECT %s, %s AS settled_rows FROM %s%s WHERE %s AND %s%s",
-				strings.Join(parts, ", "), settledRows, table, final, anyOf(days), condition, groupBy))
+			halves = append(halves, fmt.Sprintf("SELECT %s AS settled_rows, %s FROM %s%s WHERE %s AND %s%s",
+				settledRows, strings.Join(parts, ", "), table, final, anyOf(days), condition, groupBy))
 		}
 	}
 	half(s.settled, "count()", "")
 	half(s.unsettled, "0 * count()", " FINAL")
-	return fmt.Sprintf("SELECT sum(settled_rows), %s FROM (%s)%s",
-		strings.Join(slices.Concat(keys, merges), ", "), strings.Join(halves, " UNION ALL "), groupBy)
+	return fmt.Sprintf("SELECT sum(settled_rows), %s FROM (%s)%s", strings.Join(outputs, ", "), strings.Join(halves, " UNION ALL "), groupBy)
 }

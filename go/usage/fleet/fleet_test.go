@@ -148,6 +148,11 @@ func TestOneServer(t *testing.T) {
 
 func TestCurrentEngine(t *testing.T) {
 	t.Parallel()
+	newWorld(t, 3).liveThrough(startCurrentEngine(t), fleet.SyncOptions{})
+}
+
+func startCurrentEngine(t *testing.T) string {
+	t.Helper()
 	if _, err := os.Stat(filepath.Join(os.Getenv("NODE_PATH"), "chdb")); err != nil {
 		testenv.Missing(t, "the npm package chdb, in NODE_PATH,")
 	}
@@ -156,7 +161,45 @@ func TestCurrentEngine(t *testing.T) {
 	server, err := clickhousetest.StartScript(t.TempDir(), script)
 	must(t, err)
 	t.Cleanup(server.Kill)
-	newWorld(t, 3).liveThrough(server.URL, fleet.SyncOptions{})
+	return server.URL
+}
+
+// TestPercentilesAreNearestRank is not parallel, since it changes a setting.
+func TestPercentilesAreNearestRank(t *testing.T) {
+	for name, start := range map[string]func(*testing.T) string{
+		"server":         func(t *testing.T) string { return startCluster(t, 1)[0].URL },
+		"current engine": startCurrentEngine,
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, w := fleet.New(connect(t, start(t), anyone)), newWorld(t, 8)
+			var batch store.Batch
+			for n := range 101 {
+				for i := range n + 1 {
+					call := w.call(0, i)
+					call.Provider, call.Model, call.TerminalReason, call.DurationMS = "p", spec.Label(fmt.Sprint(n)), spec.CallCompleted, new(int64(i))
+					if i == 0 {
+						call.TerminalReason = spec.CallFailed // and so no sample
+					}
+					batch.Events = append(batch.Events, &spec.LLMCall{RunID: runID(n), TraceID: "t", Call: call})
+				}
+			}
+			_, err := w.hosts[0].Write(t.Context(), batch, store.Options{})
+			must(t, err)
+			w.sync(f, fleet.SyncOptions{})
+			defer func(n int64) { *fleet.ManyRows = n }(*fleet.ManyRows)
+			for _, *fleet.ManyRows = range []int64{*fleet.ManyRows, 0} {
+				groups, err := f.UsageByModel(t.Context(), report.Window{Since: origin, Until: origin.AddDate(0, 1, 0)})
+				if must(t, err); len(groups) != 101 {
+					t.Fatalf("%d groups", len(groups))
+				}
+				for _, g := range groups {
+					if n := g.Latency.SampleCount; fmt.Sprint(n) != g.Model || n > 0 && (*g.Latency.P50MS != (n+1)/2 || *g.Latency.P95MS != (95*n+99)/100) {
+						t.Errorf("1…%s gives %d samples, with %d and %d", g.Model, n, *g.Latency.P50MS, *g.Latency.P95MS)
+					}
+				}
+			}
+		})
+	}
 }
 
 func TestFollowOutlastsAServer(t *testing.T) {

@@ -175,9 +175,12 @@ func (r *reader) readRows(ctx context.Context, conn *sql.Conn, t *clickhouse.Tab
 		day := clickhouse.Day(micros)
 		days = days.including(day)
 		before := eras[day/daysPerEra]
+		if len(before) > insertBytes/16 && len(eras) == 1 { // it is a big one: spare the copying
+			before = slices.Grow(before, insertBytes-len(before))
+		}
 		after, err := t.AppendRow(before, values, r.version(rank, revision)+1)
 		eras[day/daysPerEra], held = after, held+len(after)-len(before)
-		if err == nil && held >= insertBytes {
+		if err == nil && held >= insertBytes-insertBytes/16 {
 			err = flush()
 		}
 		if err != nil {

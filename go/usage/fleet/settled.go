@@ -59,10 +59,10 @@ type survey struct {
 	distrusted         bool
 }
 
-// settledRows counts the rows of interest in the settled days. A query that
-// finds another number has met an insert made since.
-func (s survey) settledRows() (n int64) {
-	for _, day := range s.settled {
+// rowsOf counts the rows of interest in some days. A query that finds another
+// number in the settled days has met an insert made since.
+func (s survey) rowsOf(days []int64) (n int64) {
+	for _, day := range days {
 		n += s.rows[day]
 	}
 	return n
@@ -78,12 +78,17 @@ func (s survey) distrusting() survey {
 	return survey{s.settled[:keep], slices.Sorted(slices.Values(slices.Concat(s.settled[keep:], s.unsettled))), s.rows, true}
 }
 
-// survey looks at the days of t, for the rows that meet a condition.
+// survey looks at the days of t. The rows of interest are those not deleted,
+// and on the first and last day those that meet a condition.
 func (f *Fleet) survey(ctx context.Context, t *clickhouse.Table, days dayRange, condition string) (s survey, err error) {
 	name := f.db.Name(t.Name)
 	unsettled := map[int64]fingerprint{}
 	s.rows = map[int64]int64{}
-	if err := f.db.Query(ctx, fmt.Sprintf("SELECT %s, countIf(%s) FROM %s WHERE %s GROUP BY _day", fingerprintSQL, condition, name, days.condition()),
+	selectDays := func(which, condition string) string {
+		return fmt.Sprintf("SELECT %s, countIf(%s) FROM %s WHERE %s GROUP BY _day", fingerprintSQL, condition, name, which)
+	}
+	ends, between := anyOf([]int64{days.first, days.last}), dayRange{days.first + 1, days.last - 1}.condition()
+	if err := f.db.Query(ctx, selectDays(ends, condition)+" UNION ALL "+selectDays(between, notDeleted),
 		func(row *clickhouse.Row) error {
 			if p, n := readFingerprint(row), row.Int(); n > 0 {
 				unsettled[p.day], s.rows[p.day] = p, n

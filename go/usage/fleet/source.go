@@ -97,7 +97,7 @@ func (f *Fleet) UsageByTool(ctx context.Context, w report.Window) ([]report.Tool
 	// As text, the greatest is the latest error, and of those the greatest type.
 	lastError := fmt.Sprintf("maxIf(concat(toString(started_at + %d), ifNull(exception_type, '')), %s)", int64(timeShift), failed)
 	measures := slices.Concat(count("countIf("+succeeded+")"), count("countIf("+failed+")"),
-		count("countIf("+succeeded+" AND ifNull(retry_count, 0) > 0)"), latency("1"), []measure{{lastError, "max(%s)"}})
+		count("countIf("+succeeded+" AND ifNull(retry_count, 0) > 0)"), latency("1"), []measure{{part: lastError, merge: "max(%s)"}})
 	return aggregate(ctx, f, aggregation{tools, []string{"tool_name"}, measures}, w, func(row *clickhouse.Row) report.ToolGroup {
 		g := report.ToolGroup{Tool: row.Text(), Successes: row.Int(), Errors: row.Int(), RetriedSuccesses: row.Int(), Latency: readLatency(row)}
 		if last := row.Text(); len(last) >= timeDigits {

@@ -69,7 +69,7 @@ func (f *Fleet) Sync(ctx context.Context, s *store.Store, options SyncOptions) (
 	}
 	if w.sent.Calls >= backfill {
 		for t, days := range r.days {
-			_, _ = f.survey(ctx, t, days, "1") // it only spares the next report the work
+			_, _ = f.survey(ctx, t, days, notDeleted) // it only spares the next report the work
 		}
 	}
 	return w.sent, nil

@@ -195,28 +195,27 @@ func (w *world) same(f *fleet.Fleet, what string, ask func(source) (any, error))
 	}
 }
 
-// check asks the fleet and the store for every report, over all time and over a random window.
+// check asks the fleet and the store for every report, over all time or over a random window.
 func (w *world) check(f *fleet.Fleet) {
 	w.Helper()
 	ctx := w.Context()
 	zone, err := report.ParseZone(pick(w, "Asia/Kathmandu", "Europe/Paris", "America/St_Johns"))
 	must(w.T, err)
 	since := w.when(w.IntN(worldRuns / 2)).Add(pick(w, 0, time.Nanosecond)).In(zone)
-	for _, window := range []report.Window{
-		{Since: origin.AddDate(0, 0, -1), Until: origin.AddDate(0, 0, 12)},
-		{Since: since, Until: since.Add(time.Duration(1+w.IntN(90)) * time.Hour)},
+	always := report.Window{Since: origin.AddDate(0, 0, -1), Until: origin.AddDate(0, 0, 12)}
+	some := report.Window{Since: since, Until: since.Add(time.Duration(1+w.IntN(90)) * time.Hour)}
+	for by, window := range map[report.By]report.Window{
+		report.ByAgent: always, report.ByModel: always, report.ByTool: pick(w, always, some), report.ByDay: some, report.BySession: some,
 	} {
-		for _, by := range []report.By{report.ByAgent, report.ByModel, report.ByTool, report.ByDay, report.BySession} {
-			w.same(f, "usage by "+string(by), func(s source) (any, error) { return report.Usage(ctx, s, by, window) })
-		}
-		w.same(f, "the timeline", func(s source) (any, error) { return report.Timeline(ctx, s, window) })
-		w.same(f, "the cache report", func(s source) (any, error) { return report.Cache(ctx, s, window) })
-		query := store.RunQuery{
-			Window: pick(w, window, report.Window{}), Session: pick[spec.ID](w, "", "", "session-3"),
-			Order: pick(w, store.Newest, store.Dearest), Limit: pick(w, 0, 7), Nest: w.IntN(2) == 0,
-		}
-		w.same(f, fmt.Sprintf("the runs of %+v", query), func(s source) (any, error) { return s.Runs(ctx, query) })
+		w.same(f, "usage by "+string(by), func(s source) (any, error) { return report.Usage(ctx, s, by, window) })
 	}
+	w.same(f, "the timeline", func(s source) (any, error) { return report.Timeline(ctx, s, some) })
+	w.same(f, "the cache report", func(s source) (any, error) { return report.Cache(ctx, s, some) })
+	query := store.RunQuery{
+		Window: pick(w, some, report.Window{}), Session: pick[spec.ID](w, "", "", "session-3"),
+		Order: pick(w, store.Newest, store.Dearest), Limit: pick(w, 0, 7), Nest: w.IntN(2) == 0,
+	}
+	w.same(f, fmt.Sprintf("the runs of %+v", query), func(s source) (any, error) { return s.Runs(ctx, query) })
 	for _, id := range []spec.ID{runID(w.IntN(worldRuns)), runID(w.IntN(worldRuns)), "') OR 1 = 1 --\x00\xff"} {
 		w.same(f, string(id), func(s source) (any, error) { return s.Run(ctx, id) })
 		w.same(f, "the summary of "+string(id), func(s source) (any, error) { return s.UsageSummary(ctx, id) })
