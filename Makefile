@@ -7,12 +7,15 @@ OUTPUTS := -spec ./spec -schema schema -ts ts/src/generated -sql queries -docs d
 API     := -spec ./go/usage/server/api -ts ts/src/api
 MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod e2e/go.mod bench/go.mod examples/*/go.mod))
 
-.PHONY: gen dashboard check test test-go test-ts lint lint-go lint-ts bench prices
+.PHONY: demo dist gen dashboard check test test-go test-ts lint lint-go lint-ts bench prices
 
 gen: ## Generate everything that follows from spec/
 	go run ./cmd/gen $(OUTPUTS)
 	go run ./cmd/gen $(API)
 	$(SQLC) generate
+
+demo: ## Show the main job on sample data; needs only Go
+	@sh examples/demo.sh
 
 dashboard: ts/node_modules ## Build ts/dashboard into the package that embeds it
 	cd ts && node scripts/dashboard.mjs
@@ -21,6 +24,7 @@ check: ts/node_modules ## Fail if a generated file is out of date
 	go run ./cmd/gen check $(OUTPUTS)
 	go run ./cmd/gen check $(API)
 	$(SQLC) diff
+	$(MAKE) -C examples/orders check
 	cd ts && node scripts/dashboard.mjs --check
 
 test: test-go test-ts ## Run every test
@@ -44,6 +48,9 @@ bench: $(patsubst %/package.json,%/node_modules,$(wildcard bench/package.json)) 
 
 prices: ## Rebuild the bundled price table from this release of @pydantic/genai-prices
 	go run ./go/usage/price/internal/bundle -release 0.1.13 -date 2026-10-15 -out go/usage/price/bundled
+
+dist: ## Build release archives of both commands into dist/
+	sh tools/dist.sh
 
 %/node_modules: %/package-lock.json
 	cd $* && npm ci --no-audit --no-fund
