@@ -1,0 +1,2 @@
+// Package architecture holds the test that imports run one way.
+package architecture

@@ -1,0 +1,101 @@
+package architecture
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/runtally/runtally/internal/testenv"
+)
+
+const module = "github.com/runtally/runtally/"
+
+// mayImport gives each part of the tree the others that it may import. A
+// package belongs to the longest part that is a prefix of its path.
+var mayImport = map[string]string{
+	"go/event": "", "go/table": "", "go/migrate": "", "go/clickhouse": "", "queries": "", "schema": "",
+
+	"gen/model":  "",
+	"gen/evolve": "gen/model", "gen/golang": "gen/model", "gen/jsonschema": "gen/model", "gen/typescript": "gen/model", "gen/markdown": "gen/model",
+	// These two prove their SQL with the code that will apply it.
+	"gen/sqlite":     "gen/model go/migrate",
+	"gen/clickhouse": "gen/model go/clickhouse",
+	"gen":            "gen/model gen/evolve gen/golang gen/jsonschema gen/typescript gen/markdown gen/sqlite gen/clickhouse",
+	"cmd/gen":        "gen gen/model",
+
+	"spec":                        "go/event",
+	"go/usage/internal/jsonwatch": "",
+	"go/usage/provider":           "spec go/usage/internal/jsonwatch",
+	"go/usage/price":              "spec go/event",
+	"go/usage/report":             "spec",
+	"go/usage":                    "spec go/event go/usage/provider go/usage/price",
+	"go/usage/store":              "spec go/event go/table go/migrate queries go/usage go/usage/price go/usage/report",
+	"go/usage/otlp":               "spec go/event go/usage",
+	"go/usage/logs":               "spec go/event go/usage/internal/jsonwatch go/usage/provider go/usage/price go/usage/store",
+	"go/usage/fleet":              "spec go/clickhouse go/usage/report go/usage/store",
+	"go/usage/server":             "spec go/event go/usage/price go/usage/report go/usage/store",
+
+	"internal/sample": "spec go/event",
+	"internal/cli": "spec go/event go/clickhouse go/usage go/usage/provider go/usage/price go/usage/report go/usage/store " +
+		"go/usage/otlp go/usage/logs go/usage/fleet go/usage/server internal/sample",
+	"cmd/runtally": "internal/cli",
+
+	"internal/architecture": "", "internal/testenv": "", "internal/clickhousetest": "",
+}
+
+func partOf(path string) string {
+	for {
+		cut := strings.LastIndex(path, "/")
+		if _, ok := mayImport[path]; ok || cut < 0 {
+			return path
+		}
+		path = path[:cut]
+	}
+}
+
+func goList(t *testing.T, args ...string) []string {
+	t.Helper()
+	cmd := exec.Command("go", append([]string{"list"}, args...)...)
+	cmd.Dir = testenv.Root()
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Split(strings.TrimSpace(string(out)), "\n")
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
+		paths := strings.Fields(line)
+		importer := strings.TrimPrefix(paths[0], module)
+		allowed, listed := mayImport[partOf(importer)]
+		if partOf(importer) == "examples" {
+			continue
+		} else if !listed {
+			t.Errorf("%s has no place in the layers", importer)
+		}
+		for _, path := range paths[1:] {
+			path, ours := strings.CutPrefix(path, module)
+			if part := partOf(path); ours && part != partOf(importer) && !slices.Contains(strings.Fields(allowed), part) {
+				t.Errorf("%s imports %s", importer, path)
+			}
+		}
+	}
+}
+
+// TestProgramsLinkLittle keeps the heavy libraries out of programs that do not use them.
+func TestProgramsLinkLittle(t *testing.T) {
+	const scanner = "github.com/go-json-experiment/json"
+	for program, libraries := range map[string][]string{
+		"./spec":              {scanner},
+		"./examples/exporter": {scanner},
+		"./go/usage":          {scanner, "golang.org/x/text", "github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream", "github.com/aws/smithy-go"},
+	} {
+		for _, linked := range slices.Compact(goList(t, "-deps", "-f", "{{with .Module}}{{if not .Main}}{{.Path}}{{end}}{{end}}", program)) {
+			if !slices.Contains(libraries, linked) {
+				t.Errorf("%s links %s", program, linked)
+			}
+		}
+	}
+}
