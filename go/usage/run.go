@@ -14,6 +14,7 @@ type Run struct {
 	scope scope
 	rec   *Recorder
 	ctx   context.Context
+	above context.Context // the parent's ctx, if it has one in this process
 	began time.Time
 	done  chan struct{} // closed once the summary is complete
 	lone  bool          // it exists for one call that had no run, and ends with it
@@ -98,6 +99,7 @@ func (r *Recorder) Start(ctx context.Context, opts ...RunOption) (context.Contex
 	s.RunID, s.StartedAt = newID(run.began), run.began.UTC()
 	if parent := scopeOf(ctx).run; parent != nil {
 		s.ParentRunID, s.TraceID, s.SessionID = new(parent.summary.RunID), parent.summary.TraceID, parent.summary.SessionID
+		run.above = parent.ctx
 	} else {
 		s.TraceID = newID(run.began)
 	}
@@ -193,6 +195,15 @@ func (r *Run) finish(end ending) {
 }
 
 func (r *Run) publish(ev event.Event) { r.rec.bus.publish(Delivery{ev, r.ctx}) }
+
+// ParentContext is [Delivery.RunContext] for the run's parent. It is nil if
+// the run has none, or has one in another process.
+func (d Delivery) ParentContext() context.Context {
+	if d.RunContext == nil || scopeOf(d.RunContext).run == nil {
+		return nil
+	}
+	return scopeOf(d.RunContext).run.above
+}
 
 // A Stamp ties one of the host's own events or log lines to ours.
 type Stamp struct {

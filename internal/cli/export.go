@@ -13,17 +13,24 @@ const formatJSONL = "jsonl"
 
 func newExportCommand(a *app) *cobra.Command {
 	format, after := formatJSONL, ""
+	var spans otlpFlags
 	cmd := &cobra.Command{
 		Use:   "export",
 		Short: "Write the stored events out",
 		Long: `Write the stored events as JSON Lines, from which ingest makes an equal store.
 The last line on stderr gives a cursor: with --after, the next export holds only
-what has been added or changed since.`,
+what has been added or changed since.
+
+` + otlpHelp,
 		Example: `  runtally export > backup.jsonl
-  runtally export --after "$cursor" >> backup.jsonl`,
+  runtally export --after "$cursor" >> backup.jsonl
+  runtally export --format otlp --endpoint http://localhost:4318`,
 		Args:              noArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if err := spans.check(cmd, format); err != nil {
+				return err
+			}
 			var cursor store.Cursor
 			if after != "" {
 				if cursor, err = store.ParseCursor(after); err != nil {
@@ -35,12 +42,16 @@ what has been added or changed since.`,
 				return err
 			}
 			defer s.Close()
+			if format == formatOTLP {
+				return a.exportSpans(cmd.Context(), s, cursor, &spans)
+			}
 			return a.exportLines(cmd.Context(), s, cursor)
 		},
 	}
-	addChoiceFlag(cmd, &format, "format", "export as", formatJSONL)
+	addChoiceFlag(cmd, &format, "format", "export as", formatJSONL, formatOTLP)
 	cmd.Flags().StringVar(&after, "after", "", "leave out what the export that printed `CURSOR` held")
 	suggest(cmd, "after")
+	addOTLPFlags(cmd, &spans)
 	return cmd
 }
 
