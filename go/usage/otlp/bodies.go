@@ -89,7 +89,7 @@ var credentials = sync.OnceValue(func() *regexp.Regexp {
 		`[^\s/:@"']*:[^\s/@"']+@[\w.-]+`, // user:password@host
 		// Keys by their vendors' prefixes. In escaped text, one may follow the n of \n.
 		`(?:\b|\\[nrt])(?:sk|pk|rk|xai|gsk|hf|gh[pousr]|github_pat|glpat|xox[abeprs]|npm|pplx)[-_][\w-]{16,}`,
-		`(?:AKIA|ASIA)[A-Z0-9]{16}`, `AIza[\w-]{35}`, `ya29\.[\w.-]{20,}`,
+		`(?:AKIA|ASIA)[A-Z0-9]{16,}`, `AIza[\w-]{35}`, `ya29\.[\w.-]{20,}`,
 		`eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`, // a JSON Web Token
 	}, "|"))
 })

@@ -1,0 +1,3 @@
+// Package otel tests what runtally sends over OTLP, as the OpenTelemetry
+// Collector's own decoder reads it.
+package otel
