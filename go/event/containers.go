@@ -43,10 +43,10 @@ func DecodeArray[T any](d *Decoder, array []T, rule *ListRule, decode func(*Deco
 }
 
 func (d *Decoder) items(rule *ListRule, read func(index int)) {
-	start := len(d.data) - len(d.ahead())
+	start := d.pos
 	d.open('[', "an array")
 	n := 0
-	for ; d.more(']'); n++ {
+	for ; d.more(']', n); n++ {
 		if rule != nil && rule.MaxItems != nil && n >= *rule.MaxItems {
 			d.value() // the list is refused: keep no more of it
 		} else {
@@ -54,7 +54,7 @@ func (d *Decoder) items(rule *ListRule, read func(index int)) {
 		}
 	}
 	if d.fail(rule.checkCount(n)); d.err == nil {
-		d.fail(rule.checkUnique(d.data[start:d.InputOffset()], n))
+		d.fail(rule.checkUnique(d.data[start:d.pos], n))
 	}
 }
 
@@ -78,7 +78,7 @@ func DecodeMap[M ~map[K]V, K comparable, V any](d *Decoder, m *M, decodeKey func
 	*m = M{}
 	d.open('{', "an object")
 	var next *entry[K, V]
-	for d.more('}') {
+	for d.more('}', len(*m)) {
 		if next == nil {
 			next = new(entry[K, V])
 		}
@@ -87,6 +87,7 @@ func DecodeMap[M ~map[K]V, K comparable, V any](d *Decoder, m *M, decodeKey func
 		if _, repeated := (*m)[next.key]; repeated {
 			d.fail(repeatedKey)
 		}
+		d.expect(':')
 		decode(d, &next.value)
 		(*m)[next.key] = next.value
 	}

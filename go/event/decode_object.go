@@ -35,13 +35,14 @@ type header struct {
 
 // Object reads the keys of a closed object.
 type Object struct {
-	d      *Decoder
-	keys   Keys
-	header header
-	next   int    // the index after that of the current key
-	count  int    // of declared keys seen
-	seen   uint64 // the first 64 keys
-	beyond []bool // the others
+	d       *Decoder
+	keys    Keys
+	header  header
+	next    int    // the index after that of the current key
+	members int    // seen, declared or not
+	count   int    // of declared keys seen
+	seen    uint64 // the first 64 keys
+	beyond  []bool // the others
 
 	sawHeader [len(envelopeKeys)]bool
 }
@@ -51,24 +52,12 @@ func (d *Decoder) open(bracket byte, what string) {
 	if d.peek() != bracket {
 		d.value()
 		d.fail(expected(WrongType, "%s", what))
-	} else if d.token(); d.StackDepth() > MaxDepth {
+		return
+	}
+	d.pos++
+	if d.depth++; d.depth > MaxDepth {
 		d.stop(errTooDeep())
 	}
-}
-
-// more reports whether an item follows, and reads the closing bracket if not.
-func (d *Decoder) more(bracket byte) bool {
-	if d.err != nil {
-		return false
-	}
-	// In compact JSON, the next byte tells.
-	if i := int(d.InputOffset()); i < len(d.data) && (d.data[i] == ',' || d.data[i] == '"') {
-		return true
-	} else if i < len(d.data) && d.data[i] != bracket && byte(d.PeekKind()) != bracket {
-		return true
-	}
-	d.token()
-	return false
 }
 
 // Object starts an object that may hold only the given keys.
@@ -91,14 +80,16 @@ func (o *Object) start() {
 // Next reads the next declared key. It refuses unknown and repeated keys and,
 // at the end of the object, the first required key that did not come.
 func (o *Object) Next() bool {
-	for d := o.d; d.more('}'); {
-		raw := d.value()
-		if d.err != nil {
-			return false
-		}
+	for d := o.d; d.more('}', o.members); {
+		o.members++
 		i := o.next
-		if !o.keys.is(i, raw[1:len(raw)-1]) {
-			if i = o.search(raw); i < 0 {
+		for d.peek(); i < len(o.keys) && !d.key(o.keys[i].Name); i++ {
+			if !o.keys[i].Optional {
+				i = len(o.keys)
+			}
+		}
+		if i >= len(o.keys) {
+			if i = o.search(); i < 0 {
 				continue
 			}
 		}
@@ -119,9 +110,14 @@ func (o *Object) Next() bool {
 	return false
 }
 
-// search finds a key that did not come in order, and deals with one that is not declared.
-func (o *Object) search(raw []byte) int {
+// search reads a key that did not come in order, and deals with one that is not declared.
+func (o *Object) search() int {
 	d := o.d
+	raw := d.value()
+	if d.expect(':'); raw[0] != '"' || d.err != nil {
+		d.broken()
+		return -1
+	}
 	hint := &d.hints[byte(len(o.keys)*61+len(raw)*23)+raw[1]*5+raw[len(raw)/2]]
 	if o.keys.is(int(*hint), raw[1:len(raw)-1]) {
 		return int(*hint)
@@ -163,8 +159,8 @@ func (o *Object) undeclared(name []byte) {
 			o.header.envelope[slot] = raw
 		}
 	case d.dropUnknown:
-		d.dropped = append(d.dropped, d.path())
-		d.stop(skipValue(&d.Decoder, MaxDepth))
+		d.dropped = append(d.dropped, d.pos)
+		d.Raw()
 	case isShortName(string(name)):
 		d.fail(expected(UnknownField, "no key %q", string(name)))
 	default:
@@ -202,7 +198,7 @@ func (d *Decoder) Variant(discriminator string, tags ...string) string {
 		d.open('{', "an object")
 		return ""
 	}
-	s := newScanner(d.ahead())
+	s := newScanner(d.data[d.pos:])
 	defer s.release()
 	f := missingKey
 	for _, err := s.ReadToken(); err == nil; {

@@ -1,6 +1,7 @@
 package event
 
 import (
+	"bytes"
 	"encoding"
 	"encoding/base64"
 	"encoding/json"
@@ -14,13 +15,12 @@ import (
 // Decoder reads and validates JSON in one pass. It keeps the first fault, and
 // objects and lists end at once after it, so generated code checks no errors.
 type Decoder struct {
-	scanner
-	err *Error
+	cursor
 
 	header      header   // for the next object
 	envelope    envelope // as the payload has it
 	dropUnknown bool
-	dropped     []string
+	dropped     []int // the offset after each key that was dropped
 
 	hints [256]uint8 // where a key was last found, by a hash of it
 
@@ -34,18 +34,22 @@ var decoders = sync.Pool{New: func() any { return new(Decoder) }}
 // decodeWith runs read on data, which must hold one value and no more.
 func decodeWith(data []byte, read func(*Decoder)) *Error {
 	d := decoders.Get().(*Decoder)
-	d.start(data)
-	if read(d); d.err == nil {
-		d.err = d.end()
+	d.data, d.pos, d.depth = data, 0, 0
+	read(d)
+	if d.peek(); d.pos < len(data) {
+		d.broken()
 	}
 	err := d.err
-	d.start(nil)
-	d.err, d.header, d.dropUnknown, d.dropped = nil, header{}, false, nil
+	if d.scanner.data != nil {
+		d.scanner.start(nil)
+	}
+	d.data, d.err, d.header, d.dropUnknown, d.dropped = nil, nil, header{}, false, nil
 	decoders.Put(d)
 	return err
 }
 
-func (d *Decoder) path() string { return string(d.StackPointer()) }
+// path finds where the decoder stands by reading up to there again, so it costs nothing until a fault.
+func (d *Decoder) path() string { return pointersAt(d.data, d.pos)[0] }
 
 // fail records a fault in the value that was read last.
 func (d *Decoder) fail(f fault) {
@@ -62,37 +66,12 @@ func (d *Decoder) failAt(key string, f fault) {
 	}
 }
 
-func (d *Decoder) stop(err *Error) {
-	if d.err == nil {
-		d.err = err
-	}
-}
-
-var invalidValue = []byte{0}
-
-// value reads the next value. The result is never empty.
-func (d *Decoder) value() []byte {
-	raw, err := d.ReadValue()
-	if err != nil {
-		d.stop(syntaxError(err))
-		return invalidValue
-	}
-	return raw
-}
-
-// token reads a bracket or a null that peek has seen.
-func (d *Decoder) token() {
-	if _, err := d.ReadToken(); err != nil {
-		d.stop(syntaxError(err))
-	}
-}
-
 // Null reads a null, if one comes next.
 func (d *Decoder) Null() bool {
 	if d.peek() != 'n' {
 		return false
 	}
-	d.token()
+	d.value()
 	return true
 }
 
@@ -158,7 +137,7 @@ func (d *Decoder) wholeNumber(raw []byte) float64 {
 
 // number returns a JSON number, infinite if it is too large.
 func number(raw []byte) (x float64, ok bool) {
-	if ok = raw[0] == '-' || '0' <= raw[0] && raw[0] <= '9'; ok {
+	if ok = raw[0] == '-' || isDigit(raw[0]); ok {
 		x, _ = strconv.ParseFloat(string(raw), 64)
 	}
 	return x, ok
@@ -257,7 +236,7 @@ func DecodeDecimal[T Integer](d *Decoder, rule *StringRule, lo, hi T) T {
 	// An integer that wrapped round reads back as another.
 	if err != nil || n < lo || n > hi || string(appendDecimal(make([]byte, 0, 24), n)) != s {
 		f := notInRange(lo, hi)
-		if kind, count := d.StackIndex(d.StackDepth()); kind == '{' && count%2 == 1 {
+		if bytes.HasPrefix(bytes.TrimLeft(d.data[d.pos:], whiteSpace), []byte(":")) {
 			f.code = BadValue // it is a map's key
 		}
 		d.fail(f)
@@ -302,7 +281,7 @@ func badText(v any) fault {
 func (d *Decoder) Raw() []byte {
 	raw := d.value()
 	if d.err == nil {
-		d.err = checkAny(raw, d.StackDepth(), d.path)
+		d.err = checkAny(raw, d.depth, d.path)
 	}
 	return append([]byte(nil), raw...)
 }

@@ -43,15 +43,7 @@ func encodeWith(write func(*Encoder), use func(json []byte)) *Error {
 	return err
 }
 
-func (e *Encoder) path() string {
-	s := newScanner(e.buf)
-	defer s.release()
-	for {
-		if _, err := s.ReadToken(); err != nil {
-			return string(s.StackPointer())
-		}
-	}
-}
+func (e *Encoder) path() string { return pointersAt(e.buf, len(e.buf))[0] }
 
 // fail records a fault in the value that was written last.
 func (e *Encoder) fail(f fault) {
@@ -199,18 +191,17 @@ func (e *Encoder) Float32(x float32, rule *FloatRule) {
 
 // String writes a string, or the key of a map.
 func (e *Encoder) String(s string, rule *StringRule) {
-	if needsNoEscape.span(s) == len(s) {
-		e.extend(append(append(append(e.buf, '"'), s...), '"', ','))
-	} else {
-		buf, err := jsontext.AppendQuote(e.buf, s)
+	start := len(e.buf)
+	e.extend(append(append(append(e.buf, '"'), s...), '"', ','))
+	// The scan ends at the closing quote, so it may run on into spare capacity.
+	if plainSpan(e.buf[start+1:cap(e.buf)]) < len(s) {
+		buf, err := jsontext.AppendQuote(e.buf[:start], s)
 		if e.buf = append(buf, ','); err != nil {
 			e.fail(expected(BadValue, "valid UTF-8"))
 		}
 	}
 	e.fail(rule.check(s))
 }
-
-var needsNoEscape = NewClass(" !#[]~")
 
 // EncodeDecimal writes an integer from lo to hi as a string.
 func EncodeDecimal[T Integer](e *Encoder, n T, rule *StringRule, lo, hi T) {

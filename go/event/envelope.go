@@ -29,13 +29,23 @@ func envelopeSlot(name []byte) int {
 // usual payload be read in one pass wherever they stand. The guess can be wrong,
 // so it counts only if that pass finds the same.
 func guessEnvelope(data []byte) (env envelope) {
-	if _, rest, ok := bytes.Cut(data, []byte(`"type"`)); ok {
-		env[typeSlot] = guessValue(rest)
-	}
-	if _, rest, ok := bytes.Cut(data, []byte(`"schema_version"`)); ok {
-		env[versionSlot] = guessValue(rest)
-	}
+	env[typeSlot] = guessValue(after(data, `"t`, `ype"`))
+	env[versionSlot] = guessValue(after(data, `"schema_`, `version"`))
 	return env
+}
+
+// after returns what follows the first head and tail in data. It searches for
+// the tail, since a search is only quick if it starts with a rare byte.
+func after(data []byte, head, tail string) []byte {
+	for end := 0; ; {
+		i := bytes.Index(data[end:], []byte(tail))
+		if i < 0 {
+			return nil
+		}
+		if end += i + len(tail); bytes.HasSuffix(data[:end-len(tail)], []byte(head)) {
+			return data[end:]
+		}
+	}
 }
 
 func guessValue(text []byte) []byte {

@@ -101,10 +101,14 @@ func errTooLong() *Error {
 	return &Error{Code: TooLarge, Message: fmt.Sprintf("expected at most %d MiB", MaxBytes>>20)}
 }
 
+func brokenAt(offset int64) *Error {
+	return &Error{Code: MalformedJSON, Message: fmt.Sprintf("expected valid JSON in UTF-8 at byte %d", offset+1)}
+}
+
 // syntaxError drops the scanner's own message, which quotes the input.
 func syntaxError(err error) *Error {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && !isCut(err) {
-		return &Error{Code: MalformedJSON, Message: fmt.Sprintf("expected valid JSON in UTF-8 at byte %d", syntax.ByteOffset+1)}
+		return brokenAt(syntax.ByteOffset)
 	}
 	return &Error{Code: MalformedJSON, Message: "expected a whole JSON value, but the text ends early"}
 }

@@ -201,7 +201,9 @@ func (rec *Record) decode(data []byte, desc *Descriptor) (found envelope) {
 	rec.Err = decodeWith(data, func(d *Decoder) {
 		d.header.envelope, d.dropUnknown = &d.envelope, *rec.Version > desc.Version
 		rec.Event = desc.Body.decode(d)
-		found, rec.Dropped, d.envelope = d.envelope, d.dropped, envelope{}
+		if found, d.envelope = d.envelope, (envelope{}); d.dropped != nil && d.err == nil {
+			rec.Dropped = pointersAt(data, d.dropped...)
+		}
 	})
 	if rec.Err != nil {
 		rec.Event, rec.Dropped = nil, nil

@@ -1,14 +1,18 @@
 package event_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/runtally/runtally/go/event"
 	"github.com/runtally/runtally/internal/testenv"
@@ -116,6 +120,27 @@ func TestEncodingJSON(t *testing.T) {
 	}
 }
 
+// TestEveryByteCounts puts each kind of byte in each place, and holds the
+// decoder's own steps over plain tokens to jsontext's view of the syntax.
+func TestEveryByteCounts(t *testing.T) {
+	for _, sample := range samples(t) {
+		var compact bytes.Buffer
+		_ = json.Compact(&compact, sample)
+		payload := compact.Bytes()
+		for i := range payload {
+			for _, put := range []string{"", ",", ":", "\"", "\\", "0", "-", ".", "e", "}", "]", " ", "\f", "\x00", "\x1f", "\x7f", "\x80", "n"} {
+				for _, rest := range [][]byte{payload[i:], payload[i+1:]} {
+					data := slices.Concat(payload[:i], []byte(put), rest)
+					rec := spec.Events.Read(data)
+					if broken := rec.Err != nil && rec.Err.Code == event.MalformedJSON; broken == jsontext.Value(data).IsValid(jsontext.AllowDuplicateNames(true)) {
+						t.Fatalf("%q: got %v", data, rec.Err)
+					}
+				}
+			}
+		}
+	}
+}
+
 func samples(t testing.TB) (payloads [][]byte) {
 	paths, _ := filepath.Glob(testenv.Root("spec", "testdata", "*.json"))
 	for _, path := range paths {
@@ -128,7 +153,7 @@ func samples(t testing.TB) (payloads [][]byte) {
 	return payloads
 }
 
-// FuzzDecode holds the decoder to encoding/json's view of what is JSON, and to a clean round trip.
+// FuzzDecode holds the decoder to jsontext's view of what is JSON, and to a clean round trip.
 func FuzzDecode(f *testing.F) {
 	for _, payload := range samples(f) {
 		f.Add(payload)
@@ -142,7 +167,7 @@ func FuzzDecode(f *testing.F) {
 		if (rec.Event == nil) == (rec.Err == nil) {
 			t.Fatalf("got %+v", rec)
 		}
-		if !json.Valid([]byte(strings.TrimPrefix(string(data), "\ufeff"))) && (rec.Err == nil || rec.Err.Code != event.MalformedJSON && rec.Err.Code != event.TooLarge) {
+		if !jsontext.Value(strings.TrimPrefix(string(data), "\ufeff")).IsValid(jsontext.AllowDuplicateNames(true)) && (rec.Err == nil || rec.Err.Code != event.MalformedJSON && rec.Err.Code != event.TooLarge) {
 			t.Fatalf("broken JSON gave %+v", rec.Err)
 		}
 		if rec.Err != nil {

@@ -77,6 +77,22 @@ func (s *scanner) end() *Error {
 
 const whiteSpace = " \t\r\n"
 
+// pointersAt returns the JSON Pointer of the last token before each of the rising offsets.
+func pointersAt(data []byte, offsets ...int) []string {
+	s := newScanner(data)
+	defer s.release()
+	pointers := make([]string, len(offsets))
+	for i, offset := range offsets {
+		for len(data)-len(s.ahead()) < offset {
+			if _, err := s.ReadToken(); err != nil {
+				break
+			}
+		}
+		pointers[i] = string(s.StackPointer())
+	}
+	return pointers
+}
+
 // skipValue passes over one value, which may stand at most maxDepth deep.
 func skipValue(dec *jsontext.Decoder, maxDepth int) *Error {
 	for start := dec.StackDepth(); ; {
