@@ -14,6 +14,7 @@ var (
 	sqlName      = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
 	wordStart    = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 	acronymEnd   = regexp.MustCompile(`([A-Z])([A-Z][a-z]{2})`)
+	columnWord   = regexp.MustCompile(`^.|_+.?`)
 	notWordChars = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
@@ -54,10 +55,7 @@ func nameColumnCodecs(tables []*Table) {
 			if c.Storage != StoreJSON {
 				continue
 			}
-			name := declared.Name()
-			for word := range strings.FieldsFuncSeq(c.Name, func(r rune) bool { return r == '_' }) {
-				name += strings.ToUpper(word[:1]) + word[1:]
-			}
+			name := declared.Name() + columnWord.ReplaceAllStringFunc(c.Name, func(s string) string { return strings.ToUpper(strings.Trim(s, "_")) })
 			c.Codec = name + "Column"
 			for n := 2; taken[c.Codec] || isType(declared.Pkg().Scope().Lookup(c.Codec)); n++ {
 				c.Codec = fmt.Sprintf("%sColumn%d", name, n)

@@ -102,7 +102,8 @@ func (h *history) next(name string) string {
 
 // cure asks for the next migration to be written by hand.
 func (h *history) cure(table, purpose, example string) string {
-	return fmt.Sprintf("write %s to %s, such as:%s", h.next("change_"+table), purpose, indented("-- +goose Up\n"+example))
+	return fmt.Sprintf("write %s to %s, such as:%s", h.next("change_"+table), purpose, indented("-- +goose Up\n"+example)) +
+		fmt.Sprintf("\n\tor, if no database exists yet, delete the files in %s and gen writes them afresh", h.dir)
 }
 
 // mentions reports whether a migration after the given one names the column.

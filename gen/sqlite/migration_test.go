@@ -90,7 +90,7 @@ func TestHarmlessChangesNeedNoHand(t *testing.T) {
 	}
 }
 
-var cureFile = regexp.MustCompile(`(?s)^write (.+?\.sql) .*?such as:\n(.*)`)
+var cureFile = regexp.MustCompile(`(?s)^write (.+?\.sql) .*?such as:\n(.*)\n\tor, if`)
 
 // follow writes the migration that a cure suggests, with its blanks filled in.
 func (p project) follow(cure string) {

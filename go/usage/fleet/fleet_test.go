@@ -211,11 +211,11 @@ func TestFollowOutlastsAServer(t *testing.T) {
 	w.hosts = w.hosts[:1]
 
 	ctx, stop := context.WithCancel(t.Context())
-	outcomes, ended := make(chan error), make(chan error)
+	outcomes, ended, resume := make(chan error), make(chan error), make(chan bool)
 	go func() {
 		ended <- f.Follow(ctx, w.hosts[0], options, 5*time.Millisecond, func(_ fleet.Sent, err error) {
 			outcomes <- err
-			<-outcomes // it stands still until the test lets it go on
+			<-resume // it stands still until the test lets it go on
 		})
 	}()
 	must(t, <-outcomes)
@@ -223,17 +223,17 @@ func TestFollowOutlastsAServer(t *testing.T) {
 		server.Kill()
 		w.happen(100)
 		for range 2 {
-			if outcomes <- nil; <-outcomes == nil {
+			if resume <- true; <-outcomes == nil {
 				t.Fatal("a sync succeeded while a server was down")
 			}
 		}
 		must(t, server.Start())
-		for outcomes <- nil; <-outcomes != nil; {
-			outcomes <- nil
+		for resume <- true; <-outcomes != nil; {
+			resume <- true
 		}
 		w.check(f)
 	}
-	outcomes <- nil
+	resume <- true
 	stop()
 	must(t, <-ended)
 }

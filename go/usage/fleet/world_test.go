@@ -145,7 +145,7 @@ func (w *world) happen(events int) {
 }
 
 func (w *world) everywhere(change func(*store.Store) error) {
-	for _, s := range append(w.hosts[:len(w.hosts):len(w.hosts)], w.all) {
+	for _, s := range append([]*store.Store{w.all}, w.hosts...) {
 		must(w.T, change(s))
 	}
 }

@@ -1,4 +1,4 @@
-package shop_test
+package app_test
 
 import (
 	"bufio"
@@ -19,12 +19,12 @@ import (
 	"github.com/runtally/runtally/go/table"
 	_ "modernc.org/sqlite"
 
-	"example.com/shop/db"
-	"example.com/shop/old"
-	"example.com/shop/queries"
-	"example.com/shop/spec"
-	"example.com/shop/styled"
-	"example.com/shop/styled/store"
+	"example.com/app/db"
+	"example.com/app/old"
+	"example.com/app/queries"
+	"example.com/app/spec"
+	"example.com/app/styled"
+	"example.com/app/styled/store"
 )
 
 func must(t *testing.T, err error) {
