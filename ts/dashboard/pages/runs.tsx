@@ -5,7 +5,7 @@ import { Icon } from "../parts/icon.js";
 import { Page, Panel, SpanSelector } from "../parts/layout.js";
 import { Blank, EmptyWindow } from "../parts/notices.js";
 import { Table } from "../parts/table.js";
-import { Amount, Count, Duration, Moment, Name, Outcome, SumCost, tokensOf } from "../parts/values.js";
+import { Count, Duration, Moment, Name, Outcome, SumCost, tokensOf } from "../parts/values.js";
 import { Link, navigate, type Route, spans } from "../route.js";
 
 const limits = [50, 200, 1000];
@@ -85,7 +85,7 @@ function RunTable({ runs }: { runs: RunRow[] }) {
         { title: "Started", kind: "text", cell: (run) => <Moment at={run.started_at} /> },
         { title: "Run time", cell: (run) => <Duration ms={run.duration_ms} /> },
         { title: "Calls", cell: (run) => <Count of={run.call_count} /> },
-        { title: "Tokens", cell: (run) => <Amount of={tokensOf(run)} /> },
+        { title: "Tokens", cell: (run) => <Count of={tokensOf(run)} /> },
         { title: "Cost", cell: (run) => <SumCost of={run} /> },
       ]}
     />

@@ -108,7 +108,7 @@ function chartOptions(
   };
   return {
     ...sizeOf(element),
-    padding: [10, 0, 0, 0],
+    padding: [10, 14, 0, 0],
     legend: { show: false },
     cursor: { x: false, y: false, points: { show: false }, drag: { x: false, y: false }, dataIdx: (_u, _s, i) => i },
     hooks: { setCursor: [({ cursor }) => cursor.event && pick(cursor.idx ?? null)] },
@@ -131,7 +131,7 @@ function chartOptions(
       {
         ...axis,
         size: 56,
-        space: 44,
+        space: 36,
         grid: { stroke: colour("--line"), width: 1 },
         values: (_u, splits, _axis, _space, gap) => splits.map((usd) => axisDollars(usd, gap)),
       },

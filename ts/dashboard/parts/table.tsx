@@ -1,10 +1,11 @@
 import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { useFirst } from "./layout.js";
 
 export interface Column<T> {
   title: string;
   cell: (row: T) => ComponentChildren;
-  /** The default is a number. A chart takes the spare width; a wide cell has its own line on a narrow screen. */
+  /** The default is a number. A chart takes the spare width; a wide cell has its own line in a block. */
   kind?: "text" | "wide" | "chart";
   /** Replaces the title in the table's head. */
   head?: ComponentChildren;
@@ -20,13 +21,24 @@ interface TableProps<T> {
   empty?: string;
 }
 
-/** On a narrow screen each row becomes a block, in which every cell shows its title. */
+/** Where its columns do not fit, each row becomes a block, in which every cell shows its title. */
 export function Table<T>({ columns, rows, rowKey, first = 8, empty }: TableProps<T>) {
   const [shown, more] = useFirst(rows, first);
+  const frame = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const fit = () => frame.current && chooseLayout(frame.current);
+    fit();
+    addEventListener("resize", fit);
+    document.fonts.addEventListener("loadingdone", fit);
+    return () => {
+      removeEventListener("resize", fit);
+      document.fonts.removeEventListener("loadingdone", fit);
+    };
+  }, [rows, shown.length]);
   if (rows.length === 0) return <p class="nothing">{empty}</p>;
   return (
     <>
-      <div class="table">
+      <div class="table" ref={frame}>
         <table>
           <thead>
             <tr>
@@ -59,4 +71,18 @@ export function Table<T>({ columns, rows, rowKey, first = 8, empty }: TableProps
       {more}
     </>
   );
+}
+
+/** Below this width in pixels, names would be cut to a few letters. */
+const narrowest = 540;
+
+/** Measures, since what fits depends on the names and numbers as well as on the screen. */
+function chooseLayout(frame: HTMLElement): void {
+  if (frame.clientWidth < narrowest) {
+    frame.toggleAttribute("data-blocks", true);
+    return;
+  }
+  const { scrollY } = window; // trying the shorter layout can scroll the page
+  frame.removeAttribute("data-blocks");
+  if (frame.toggleAttribute("data-blocks", frame.scrollWidth > frame.clientWidth)) scrollTo(0, scrollY);
 }

@@ -1,0 +1,47 @@
+import { expect, expectTypeOf, test } from "vitest";
+import { type AgentRow, ApiError, createClient, type ToolRow } from "../src/client.js";
+import { type AnyEvent, isRunUsageSummary } from "../src/index.js";
+import { llmCall, summary, toolCall } from "./events.js";
+import { serve } from "./programs.js";
+
+test("what is sent can be read back", async () => {
+  const client = createClient({ baseUrl: `${(await serve()).url}/` });
+  expect(await client.send([summary("r1"), toolCall("r1"), llmCall("live")])).toMatchObject({ stored: 3, refused: 0 });
+
+  const agents = await client.usage({ since: new Date(0), until: undefined });
+  expectTypeOf(agents.rows).toEqualTypeOf<AgentRow[]>();
+  expect(agents.rows).toMatchObject([{ agent: "helper", run_count: 2, total_cost_usd: 0.01 }]);
+  const tools = await client.usage({ by: "tool" });
+  expectTypeOf(tools.rows).toEqualTypeOf<ToolRow[]>();
+  expect(tools.rows).toMatchObject([{ tool_name: "search", success_rate: 1 }]);
+
+  expect(isRunUsageSummary(await client.summary("r1"))).toBe(true);
+  expect((await client.sessionRuns("session")).runs.map((run) => run.run_id)).toEqual(["r1"]);
+  expect((await client.runs({ sort: "cost", limit: 1 })).runs).toHaveLength(1);
+  expect(await client.run("live")).toMatchObject({ summary: null, calls: [{ attempt_id: "call" }] });
+  expect((await client.timeline({ since: "24h" })).step).toBe("hour");
+  expect((await client.cache()).rows).toEqual([]);
+  expect((await client.prices()).lists[0]?.source).toBe("bundled");
+});
+
+test("every valid id can be asked for, and an unknown run is null", async () => {
+  const client = createClient({ baseUrl: (await serve()).url });
+  for (const id of [".", "..", "a:b.c"]) {
+    expect(await client.summary(id)).toBeNull();
+    await client.send([summary(id)]);
+    expect((await client.summary(id))?.run_id).toBe(id);
+    expect((await client.run(id))?.run.run_id).toBe(id);
+  }
+});
+
+test("refused events are a result, and other refusals an error", async () => {
+  const { url } = await serve("--token", "s3cret");
+  const client = createClient({ baseUrl: url, token: "s3cret" });
+  const result = await client.send([summary("r1"), { ...toolCall("r1"), arguments: "x" } as AnyEvent]);
+  expect(result).toMatchObject({ stored: 1, refusals: [{ line: 2, code: "unknown_field", path: "/arguments" }] });
+
+  await expect(client.usage({ since: "lately" })).rejects.toMatchObject({ status: 400, error: { param: "since" } });
+  await expect(createClient({ baseUrl: url }).status()).rejects.toMatchObject({ status: 401 });
+  // A wrong address must not pass for a run that is unknown.
+  await expect(createClient({ baseUrl: `${url}/wrong`, token: "s3cret" }).summary("r1")).rejects.toThrow(ApiError);
+});
