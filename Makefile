@@ -43,7 +43,7 @@ lint-go:
 lint-ts: ts/node_modules
 	cd ts && npm run lint
 
-bench: $(patsubst %/package.json,%/node_modules,$(wildcard bench/package.json)) ## Time runtally beside its peers; RUN=regexp picks rows
+bench: ts/node_modules $(patsubst %/package.json,%/node_modules,$(wildcard bench/package.json)) ## Time runtally beside its peers; RUN=regexp picks rows
 	cd bench && go run . -run '$(RUN)'
 
 prices: ## Rebuild the bundled price table from this release of @pydantic/genai-prices

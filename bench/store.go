@@ -127,14 +127,18 @@ func ingestInto(ctx context.Context, path string, r io.Reader) error {
 // millionCalls returns a data directory with 1,000,000 calls and 250,000 tool
 // calls in the 30 days before sampleEnd. It is made once for the whole run.
 func millionCalls(env *race.Env) (dir string, err error) {
-	dir = filepath.Join(env.Scratch, "million")
+	return millionCallsUntil(env, "million", sampleEnd)
+}
+
+func millionCallsUntil(env *race.Env, name string, end time.Time) (dir string, err error) {
+	dir = filepath.Join(env.Scratch, name)
 	if err := os.Mkdir(dir, 0o700); errors.Is(err, fs.ErrExist) {
 		return dir, nil
 	}
 	r, w := io.Pipe()
 	defer r.Close()
 	go func() {
-		w.CloseWithError(sample.Usage{Runs: 1_000_000 / sample.CallsPerRun, End: sampleEnd, Span: sampleSpan, Tools: true}.Write(w))
+		w.CloseWithError(sample.Usage{Runs: 1_000_000 / sample.CallsPerRun, End: end, Span: sampleSpan, Tools: true}.Write(w))
 	}()
 	return dir, ingestInto(context.Background(), filepath.Join(dir, "runtally.sqlite"), r)
 }

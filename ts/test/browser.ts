@@ -37,19 +37,18 @@ export const panel = (page: Page, name: string) => page.getByRole("region", { na
 export async function rowsOf(region: Locator): Promise<string[][]> {
   await region.waitFor();
   for (const more of await region.getByRole("button", { name: "Show all" }).all()) await more.click();
-  return region
-    .locator("tbody tr, li")
-    .evaluateAll((rows) =>
-      rows.map((row) =>
-        [...row.querySelectorAll<HTMLElement>(":scope > :not(.chart, .bar)")].map((cell) =>
-          cell.innerText.replace(/\s+/g, " ").trim(),
-        ),
+  return region.locator("tbody tr, li").evaluateAll((rows) =>
+    rows.map((row) =>
+      [...row.querySelectorAll<HTMLElement>(":scope > :not(.chart, .bar)")].map((cell) =>
+        // biome-ignore lint/performance/useDomNodeTextContent: the test is of what a reader sees
+        cell.innerText.replace(/\s+/g, " ").trim(),
       ),
-    );
+    ),
+  );
 }
 
 /** The large numbers at the top of a page, by their labels. */
-export async function figuresOf(page: Page): Promise<Record<string, string>> {
+export async function figuresOf(page: Page): Promise<Record<string, string | null | undefined>> {
   await page.locator(".figures").waitFor();
   return page
     .locator(".figures dt")

@@ -26,13 +26,13 @@ export function Table<T>({ columns, rows, rowKey, first = 8, empty }: TableProps
   const [shown, more] = useFirst(rows, first);
   const frame = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    const fit = () => frame.current && chooseLayout(frame.current);
-    fit();
-    addEventListener("resize", fit);
-    document.fonts.addEventListener("loadingdone", fit);
+    const arrange = () => frame.current && chooseLayout(frame.current);
+    arrange();
+    addEventListener("resize", arrange);
+    document.fonts.addEventListener("loadingdone", arrange);
     return () => {
-      removeEventListener("resize", fit);
-      document.fonts.removeEventListener("loadingdone", fit);
+      removeEventListener("resize", arrange);
+      document.fonts.removeEventListener("loadingdone", arrange);
     };
   }, [rows, shown.length]);
   if (rows.length === 0) return <p class="nothing">{empty}</p>;
