@@ -33,3 +33,14 @@ SELECT started_at FROM (SELECT t.started_at FROM tool_invocations t WHERE t.star
 SELECT started_at, exception_type FROM tool_invocations
 WHERE status = 'error' AND tool_name = ? AND started_at < ?
 ORDER BY started_at DESC, exception_type DESC LIMIT 1;
+
+-- name: CountedCalls :many
+-- Only the columns that rollups count: whole rows would take most of a report's time.
+SELECT started_at, agent, session_id, provider, model, duration_ms, terminal_reason,
+    input_tokens, output_tokens, reasoning_tokens, cache_read_tokens, cache_write_tokens,
+    cache_result, cache_invalidation_reason, cache_savings_nano_usd, cost_nano_usd, cost_complete
+FROM llm_calls WHERE started_at >= sqlc.arg(since) AND started_at < sqlc.arg(until);
+
+-- name: CountedRuns :many
+SELECT started_at, agent, duration_ms, tally_calls, tally_uncosted_calls
+FROM runs WHERE started_at >= sqlc.arg(since) AND started_at < sqlc.arg(until);

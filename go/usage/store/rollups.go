@@ -164,32 +164,5 @@ func (v *snapshot) cover(since, until int64) ([]rollup.Span, error) {
 	return rollup.Cover(previous, since, until, next), err
 }
 
-// countRows counts those rows in span that a dimension is made of.
-func (v *snapshot) countRows(delta *rollup.Delta, span rollup.Span, by rollup.Dimension) error {
-	if by == rollup.ByTool {
-		rows, err := v.q.ListToolInvocationsByStartedAt(v.ctx, db.ListToolInvocationsByStartedAtParams{Since: span.Since, Until: span.Until})
-		tools, err := fromRows(db.ToolInvocationFromRow, rows, err)
-		for _, tool := range tools {
-			delta.Tool(&tool.ToolCall, span.Sign)
-		}
-		return err
-	}
-	if by == rollup.ByAgent {
-		runs, err := storedRuns(v.q.ListRunsByStartedAt(v.ctx, db.ListRunsByStartedAtParams{Since: span.Since, Until: span.Until}))
-		if err != nil {
-			return err
-		}
-		for _, run := range runs {
-			delta.Run(run, span.Sign)
-		}
-	}
-	rows, err := v.q.ListLLMCallsByStartedAt(v.ctx, db.ListLLMCallsByStartedAtParams{Since: span.Since, Until: span.Until})
-	calls, err := fromRows(db.LLMCallFromRow, rows, err)
-	for _, call := range calls {
-		delta.Call(&call.LLMCall, span.Sign)
-	}
-	return err
-}
-
 // microseconds rounds t up, which keeps both ends of [since, until) exact.
 func microseconds(t time.Time) int64 { return t.Add(time.Microsecond - 1).UnixMicro() }

@@ -40,6 +40,127 @@ func (q *Queries) AddRollup(ctx context.Context, arg AddRollupParams) error {
 	return err
 }
 
+const countedCalls = `-- name: CountedCalls :many
+SELECT started_at, agent, session_id, provider, model, duration_ms, terminal_reason,
+    input_tokens, output_tokens, reasoning_tokens, cache_read_tokens, cache_write_tokens,
+    cache_result, cache_invalidation_reason, cache_savings_nano_usd, cost_nano_usd, cost_complete
+FROM llm_calls WHERE started_at >= ?1 AND started_at < ?2
+`
+
+type CountedCallsParams struct {
+	Since int64
+	Until int64
+}
+
+type CountedCallsRow struct {
+	StartedAt               int64
+	Agent                   sql.NullString
+	SessionID               sql.NullString
+	Provider                string
+	Model                   string
+	DurationMS              sql.NullInt64
+	TerminalReason          string
+	InputTokens             sql.NullInt64
+	OutputTokens            sql.NullInt64
+	ReasoningTokens         sql.NullInt64
+	CacheReadTokens         sql.NullInt64
+	CacheWriteTokens        sql.NullInt64
+	CacheResult             sql.NullString
+	CacheInvalidationReason sql.NullString
+	CacheSavingsNanoUSD     sql.NullInt64
+	CostNanoUSD             sql.NullInt64
+	CostComplete            sql.NullInt64
+}
+
+// Only the columns that rollups count: whole rows would take most of a report's time.
+func (q *Queries) CountedCalls(ctx context.Context, arg CountedCallsParams) ([]CountedCallsRow, error) {
+	rows, err := q.db.QueryContext(ctx, countedCalls, arg.Since, arg.Until)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []CountedCallsRow
+	for rows.Next() {
+		var i CountedCallsRow
+		if err := rows.Scan(
+			&i.StartedAt,
+			&i.Agent,
+			&i.SessionID,
+			&i.Provider,
+			&i.Model,
+			&i.DurationMS,
+			&i.TerminalReason,
+			&i.InputTokens,
+			&i.OutputTokens,
+			&i.ReasoningTokens,
+			&i.CacheReadTokens,
+			&i.CacheWriteTokens,
+			&i.CacheResult,
+			&i.CacheInvalidationReason,
+			&i.CacheSavingsNanoUSD,
+			&i.CostNanoUSD,
+			&i.CostComplete,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const countedRuns = `-- name: CountedRuns :many
+SELECT started_at, agent, duration_ms, tally_calls, tally_uncosted_calls
+FROM runs WHERE started_at >= ?1 AND started_at < ?2
+`
+
+type CountedRunsParams struct {
+	Since int64
+	Until int64
+}
+
+type CountedRunsRow struct {
+	StartedAt          int64
+	Agent              sql.NullString
+	DurationMS         sql.NullInt64
+	TallyCalls         int64
+	TallyUncostedCalls int64
+}
+
+func (q *Queries) CountedRuns(ctx context.Context, arg CountedRunsParams) ([]CountedRunsRow, error) {
+	rows, err := q.db.QueryContext(ctx, countedRuns, arg.Since, arg.Until)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []CountedRunsRow
+	for rows.Next() {
+		var i CountedRunsRow
+		if err := rows.Scan(
+			&i.StartedAt,
+			&i.Agent,
+			&i.DurationMS,
+			&i.TallyCalls,
+			&i.TallyUncostedCalls,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const lastToolError = `-- name: LastToolError :one
 SELECT started_at, exception_type FROM tool_invocations
 WHERE status = 'error' AND tool_name = ? AND started_at < ?
