@@ -7,7 +7,7 @@ OUTPUTS := -spec ./spec -schema schema -ts ts/src/generated -sql queries -docs d
 API     := -spec ./go/usage/server/api -ts ts/src/api
 MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod e2e/go.mod bench/go.mod examples/*/go.mod))
 
-.PHONY: demo dist gen dashboard check test test-go test-ts lint lint-go lint-ts bench prices
+.PHONY: demo dist gen dashboard check test test-go test-race test-ts lint lint-go lint-ts bench prices
 
 gen: ## Generate everything that follows from spec/
 	go run ./cmd/gen $(OUTPUTS)
@@ -31,6 +31,10 @@ test: test-go test-ts ## Run every test
 
 test-go: $(patsubst %/package.json,%/node_modules,$(wildcard e2e/package.json))
 	for module in $(MODULES); do (cd $$module && go test ./...) || exit; done
+
+test-race: ## Run the recorder's tests under the race detector, which needs a C compiler
+	CGO_ENABLED=1 go test -race ./go/usage ./examples/agent
+	cd e2e && CGO_ENABLED=1 go test -race ./sdks
 
 test-ts: ts/node_modules
 	cd ts && npm test

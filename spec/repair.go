@@ -36,6 +36,9 @@ func outsideID(r rune) bool { return !isWordChar(r) && r != '.' && r != ':' && r
 // characters into spaces, replaces invalid UTF-8, trims the result and cuts it
 // to length. If nothing is left, the label is "unknown".
 func CleanLabel(s string) Label {
+	if isPlainLabel(s) {
+		return Label(s)
+	}
 	if !utf8.ValidString(s) || strings.ContainsFunc(s, unicode.IsControl) {
 		s = strings.TrimSpace(strings.Map(controlToSpace, s))
 	}
@@ -46,6 +49,16 @@ func CleanLabel(s string) Label {
 		return unknownName
 	}
 	return Label(s)
+}
+
+// isPlainLabel is a quick test that nearly every label passes.
+func isPlainLabel(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return false
+		}
+	}
+	return s != "" && len(s) <= maxLabelLength
 }
 
 func controlToSpace(r rune) rune {
@@ -71,16 +84,19 @@ func CleanModel(s string) Label {
 }
 
 func isPath(s string) bool {
-	slash := strings.IndexAny(s, `/\`)
-	if slash < 0 {
+	if strings.Contains(s, `\`) {
+		return true
+	}
+	first, _, hasSlash := strings.Cut(s, "/")
+	if !hasSlash {
 		return false
 	}
-	switch s[:slash] {
+	switch first {
 	case "", ".", "..", "~":
 		return true
 	}
 	// A drive letter, a URL, or an absolute path behind a gateway's prefix.
-	if strings.Contains(s, `\`) || strings.Contains(s, ":/") || strings.Contains(s, "//") {
+	if strings.Contains(s, ":/") || strings.Contains(s, "//") {
 		return true
 	}
 	switch strings.ToLower(s[strings.LastIndexByte(s, '.')+1:]) {

@@ -32,6 +32,7 @@ type bus struct {
 	mu        sync.Mutex // guards what follows, and the queues' state
 	published int64
 	closed    bool
+	reporting int           // calls of onError under way
 	moved     chan struct{} // closed when any queue makes progress; nil if nobody waits
 }
 
@@ -109,9 +110,17 @@ func (b *bus) fail(q *queue, lost int, cause error) {
 	q.cause = cause
 	if !q.troubled {
 		q.troubled = true
-		report := &SubscriberError{q.subscriber, q.dropped, cause}
-		go func() { _ = protect(func() error { b.onError(report); return nil }) }()
+		b.reporting++
+		go b.report(&SubscriberError{q.subscriber, q.dropped, cause})
 	}
+}
+
+func (b *bus) report(e *SubscriberError) {
+	_ = protect(func() error { b.onError(e); return nil })
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reporting--
+	b.announceMove()
 }
 
 func (b *bus) serve(q *queue, earlier []*queue) {
@@ -252,6 +261,10 @@ func (b *bus) close() error {
 			all.Go(func() { b.drain(q) })
 		}
 		all.Wait()
+		// A deferred Close has its error ignored, and the process then exits.
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_ = b.await(ctx, func() bool { return b.reporting == 0 })
 	})
 	b.mu.Lock()
 	defer b.mu.Unlock()

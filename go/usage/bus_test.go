@@ -86,9 +86,9 @@ func TestStalledSubscriberHoldsUpNobody(t *testing.T) {
 
 func TestCloseWaitsForProgressButNotForever(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var slowGot atomic.Int64
+		var slowGot, reported atomic.Int64
 		rec := usage.NewRecorder(
-			usage.WithErrorHandler(func(*usage.SubscriberError) {}),
+			usage.WithErrorHandler(func(e *usage.SubscriberError) { reported.Store(e.Dropped) }),
 			usage.WithSubscriber(batchFunc(func(ctx context.Context, _ []usage.Delivery) error { <-ctx.Done(); return ctx.Err() })),
 			usage.WithSubscriber(batchFunc(func(_ context.Context, batch []usage.Delivery) error {
 				time.Sleep(4 * time.Second)
@@ -101,6 +101,7 @@ func TestCloseWaitsForProgressButNotForever(t *testing.T) {
 		equal(t, rec.Flush(ctx), context.DeadlineExceeded)
 		equal(t, rec.Close().Error(), "usage: subscriber usage_test.batchFunc has lost 5,000 events: it is not keeping up")
 		equal(t, slowGot.Load(), 5000)
+		equal(t, reported.Load(), 5000)
 
 		emit(t.Context(), rec, 1)
 		equal(t, errors.Is(rec.Close(), usage.ErrClosed), true)

@@ -103,7 +103,8 @@ func (f *format) usage(r *reading) Usage {
 	if r.model != "" {
 		u.Model = new(spec.CleanModel(r.model))
 	}
-	u.TokensPartial = r.iterations.ranElsewhere()
+	compactionOnly := r.iterations.compacted && (!r.counts[prompt].reported || !r.counts[completion].reported)
+	u.TokensPartial = r.iterations.ranElsewhere() || compactionOnly
 	u.ServiceTier = Tier(r.tier)
 	if r.fast { // billed above every listed tier, so it must not pass for one
 		u.ServiceTier = new(spec.TierOther)

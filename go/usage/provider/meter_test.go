@@ -81,6 +81,7 @@ func TestRules(t *testing.T) {
 		{"an empty answer", anthropic, events(start, `{"type":"message_delta","usage":{"output_tokens":0}}`, stop), "9 0 - - - priority"},
 		{"writes from their split", anthropic, `{"usage":{"cache_creation":{"ephemeral_5m_input_tokens":2,"ephemeral_1h_input_tokens":3}}}`, "- - - - 5"},
 		{"more 1h writes than writes", anthropic, `{"usage":{"cache_creation_input_tokens":2,"cache_creation":{"ephemeral_1h_input_tokens":3}}}`, "- - - - 2 disagree"},
+		{"a compaction's counts alone", anthropic, `{"usage":{"iterations":[{"type":"compaction","input_tokens":4,"output_tokens":2}]}}`, "4 2 - - - partial"},
 		{"fast mode has no listed price", anthropic, `{"usage":{"service_tier":"standard","speed":"fast"}}`, "- - - - - other"},
 		{"default tier", chat, `{"service_tier":"default"}`, "- - - - - standard"},
 		{"auto says nothing", chat, `{"service_tier":"auto"}`, "- - - - -"},
