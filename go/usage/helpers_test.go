@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/runtally/runtally/go/event"
@@ -23,12 +24,19 @@ const canary = "CANARY-7f3a"
 type recording struct {
 	*usage.Recorder
 	t     *testing.T
+	mu    sync.Mutex
 	lines bytes.Buffer
+}
+
+func (r *recording) Write(p []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.lines.Write(p)
 }
 
 func record(t *testing.T, opts ...usage.Option) *recording {
 	r := &recording{t: t}
-	r.Recorder = usage.NewRecorder(append(opts, usage.WithSubscriber(usage.JSONLines(&r.lines)))...)
+	r.Recorder = usage.NewRecorder(append(opts, usage.WithSubscriber(usage.JSONLines(r)))...)
 	t.Cleanup(func() {
 		if err := r.Close(); err != nil {
 			t.Error(err)
@@ -43,6 +51,8 @@ func eventsOf[E event.Event](r *recording) (events []E) {
 	if err := r.Flush(context.Background()); err != nil {
 		r.t.Fatal(err)
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	for line := range bytes.Lines(r.lines.Bytes()) {
 		ev, err := spec.Events.Decode(line)
 		if err != nil || bytes.Contains(line, []byte("CANARY")) {
