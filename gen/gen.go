@@ -75,8 +75,10 @@ func Generate(cfg Config) (*Output, error) {
 		out.add(target.dir, files)
 		out.dirs = append(out.dirs, target.dir)
 	}
-	// index.ts and types.ts are names that people give their own files too.
-	problems = append(problems, out.wouldReplaceHandWritten(cfg.TS, ".ts")...)
+	// People have an index.ts, an events.json or an events.md of their own.
+	for extension, dir := range map[string]string{".ts": cfg.TS, ".json": cfg.Schema, ".md": cfg.Docs} {
+		problems = append(problems, out.wouldReplaceHandWritten(dir, extension)...)
+	}
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}

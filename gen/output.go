@@ -50,8 +50,8 @@ func (c Change) Diff() string {
 	return udiff.Unified(label("a/", c.Old), label("b/", c.New), string(c.Old), string(c.New))
 }
 
-// A generated file says so in its first lines.
-var notice = regexp.MustCompile(`\A(?:.*\n){0,3}\s*(?://|--|#|<!--|"\$comment":) "?` + regexp.QuoteMeta(model.Notice))
+// A generated file says so in its first line, or a schema in its own $comment.
+var notice = regexp.MustCompile(`(?:\A(?://|--|#|<!--) |\n  "\$comment": ")` + regexp.QuoteMeta(model.Notice))
 
 // wouldReplaceHandWritten reports the files of a kind that are in the way, in a folder that gen never wrote to.
 func (o *Output) wouldReplaceHandWritten(dir, extension string) (problems model.Problems) {

@@ -3,6 +3,7 @@ package spec
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"net/url"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -74,8 +75,12 @@ func controlToSpace(r rune) rune {
 func CleanModel(s string) Label {
 	if name := strings.TrimSpace(s); isPath(name) {
 		if strings.Contains(name, "://") {
-			name, _, _ = strings.Cut(name, "?")
-			name = name[strings.LastIndexByte(name, '@')+1:] // no credentials
+			// Only the path may be kept: not the credentials, host, query or fragment.
+			address, err := url.Parse(name)
+			if err != nil {
+				return unknownName
+			}
+			name = address.Path
 		}
 		name = strings.TrimRight(name, `/\`)
 		s = name[strings.LastIndexAny(name, `/\`)+1:]

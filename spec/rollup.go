@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"time"
 )
 
 // RollUp sets Totals, Cache and Cost from Calls. Call it after changing a call.
@@ -141,12 +142,13 @@ func reasonsOf(calls []Call) iter.Seq[InvalidationReason] {
 // costOf merges the provenance of costs that sum to nanoUSD.
 func costOf(calls []Call, nanoUSD int64) *Cost {
 	total := &Cost{NanoUSD: nanoUSD, Estimated: true, Complete: true, MissingCategories: []Category{}, Pricing: []PriceSnapshot{}}
+	listed := map[snapshotKey]bool{}
 	for i := range calls {
 		cost := calls[i].Cost
 		total.Complete = total.Complete && cost.Complete
 		for _, snapshot := range cost.Pricing {
-			if !slices.ContainsFunc(total.Pricing, snapshot.Equal) {
-				total.Pricing = append(total.Pricing, snapshot)
+			if key := snapshot.key(); !listed[key] {
+				listed[key], total.Pricing = true, append(total.Pricing, snapshot)
 			}
 		}
 	}
@@ -162,11 +164,19 @@ func costOf(calls []Call, nanoUSD int64) *Cost {
 }
 
 // Equal reports whether p and other identify the same price list.
-func (p PriceSnapshot) Equal(other PriceSnapshot) bool {
-	if p.CapturedAt == nil || other.CapturedAt == nil {
-		return p == other
+func (p PriceSnapshot) Equal(other PriceSnapshot) bool { return p.key() == other.key() }
+
+type snapshotKey struct {
+	source, version Label
+	dated           bool
+	capturedAt      time.Time
+}
+
+func (p PriceSnapshot) key() snapshotKey {
+	if p.CapturedAt == nil {
+		return snapshotKey{source: p.Source, version: p.Version}
 	}
-	return p.Source == other.Source && p.Version == other.Version && p.CapturedAt.Equal(*other.CapturedAt)
+	return snapshotKey{p.Source, p.Version, true, p.CapturedAt.UTC()}
 }
 
 func repeatsAttempt(calls []Call) bool {

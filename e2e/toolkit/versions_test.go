@@ -216,7 +216,9 @@ func TestBumpRetargetsThePreviousStep(t *testing.T) {
 			Name string 'json:"name"'
 			Money Money 'json:"money"'
 			Status Status 'json:"status"'
+			Stamp
 		}
+		type Stamp struct { N int8 'json:"n,omitempty"' }
 		type Money struct { Cents int32 'json:"cents"' }
 		type Status string
 		const Open Status = "open"`)
@@ -226,13 +228,15 @@ func TestBumpRetargetsThePreviousStep(t *testing.T) {
 	p.write("spec/upgrade.go", `package spec
 		func (old *OrderV1) Upgrade(next *Order) error {
 			*next = Order{Money: old.Money, Tip: Money{Cents: int32(len(old.Name))}, Status: Open}
+			next.Stamp.N = 0
 			return nil
 		}`)
 	p.gen()
 	p.edit("spec/spec.go", "Cents int32", "Cents int64")
+	p.edit("spec/spec.go", "N int8", "N int16")
 	p.edit("spec/spec.go", `"open"`, `"open"; const Paid Status = "paid"`)
 	p.gen("bump", "order")
-	p.contains("spec/upgrade.go", "Upgrade(next *OrderV2)", "OrderV2{Money: old.Money, Tip: MoneyV2{", "Status: OpenV2}")
+	p.contains("spec/upgrade.go", "Upgrade(next *OrderV2)", "OrderV2{Money: old.Money, Tip: MoneyV2{", "Status: OpenV2}", "next.StampV2.N")
 	p.gen()
 	p.compile()
 	inGo, _ := p.judge([]string{`{"type":"order","schema_version":1,"name":"abc","money":{"cents":5},"status":"open"}`})

@@ -35,6 +35,7 @@ func (l *Lock) Bump(dir string, events []string) (*Bumped, error) {
 	if err != nil {
 		return nil, err
 	}
+	compiled := src
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(events))) {
 		b := &bumper{Bumped: result, lock: l, src: src, names: map[string]string{}}
 		if err := b.bump(dir, name); err != nil {
@@ -50,11 +51,30 @@ func (l *Lock) Bump(dir string, events []string) (*Bumped, error) {
 		if err != nil {
 			return nil, err
 		}
+		result.listNarrowing(eventIn(result.Spec, name))
 		if _, err := l.Amend(result.Spec, []string{name}); err != nil { // for their new names
 			return nil, err
 		}
 	}
+	for _, e := range src.Errors() {
+		if !slices.ContainsFunc(compiled.Errors(), func(before types.Error) bool { return before.Msg == e.Msg }) && !strings.Contains(e.Msg, "EventDescriptor") {
+			result.Report = append(result.Report, fmt.Sprintf("%s: this now needs the old version's types: %s", src.Position(e.Pos), e.Msg))
+		}
+	}
 	return result, nil
+}
+
+// listNarrowing reports the changes that generate without complaint, yet refuse some old payloads.
+func (b *Bumped) listNarrowing(e *model.Event) {
+	changes := diff(e.Versions[len(e.Versions)-2].Type, e.Current().Type)
+	if len(changes) == 0 {
+		b.Report = append(b.Report, fmt.Sprintf("%s v%d has the same shape as the version before", e.Name, e.Current().Number))
+	}
+	for _, c := range changes {
+		if c.breaks == oldPayloads && c.rule != "field-removed" || c.rule == "rules-changed" {
+			b.Report = append(b.Report, fmt.Sprintf("%s: %s; old payloads that do not fit are refused, unless a map tag, //gen:set or Upgrade method mends them", c.pos, c.what))
+		}
+	}
 }
 
 type bumper struct {

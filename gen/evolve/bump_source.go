@@ -75,6 +75,7 @@ func (b *bumper) oldFile() ([]byte, error) {
 	if len(lines) > 0 {
 		header += "import (\n" + strings.Join(lines, "\n") + "\n)\n\n" // formatting sorts them
 	}
+	header += "// These shapes are locked. Say here how they become the next version: with to\n// and map tags, set directives, or an Upgrade method.\n\n"
 	return format.Source([]byte(header + body.String()))
 }
 
@@ -88,7 +89,7 @@ func (b *bumper) docFor(f *frozen, key string) string {
 	v, name := f.from.version, b.names[f.name]
 	switch {
 	case key == "" && f.t.Version != nil && f.embed == nil:
-		return fmt.Sprintf("%s is version %d of %s. Its shape is locked. Say here how it\nbecomes the next version: with to and map tags, //gen:set, or an Upgrade method.", name, v.Number, v.Event)
+		return fmt.Sprintf("%s is version %d of %s.", name, v.Number, v.Event)
 	case key == "":
 		return fmt.Sprintf("%s is %s as it was in version %d of %s.", name, f.name, v.Number, v.Event)
 	case f.now != nil && f.now.t.Field(key) != nil:
@@ -170,14 +171,27 @@ func (b *bumper) oldDeclarations(file *ast.File) (nodes []ast.Node) {
 // refersToPackage tells a use of a package's type or constant from a field or method of the same name.
 func (b *bumper) refersToPackage(c *astutil.Cursor, id *ast.Ident) bool {
 	switch c.Name() {
-	case "Name", "Names", "Sel", "Label":
+	case "Name", "Names", "Label":
 		return false
+	case "Sel":
+		return b.isEmbedded(id.Name)
 	case "Key":
 		_, isConstant := b.src.Package.Scope().Lookup(id.Name).(*types.Const)
 		_, inLiteral := c.Parent().(*ast.KeyValueExpr)
-		return isConstant || !inLiteral
+		return isConstant || !inLiteral || b.isEmbedded(id.Name)
 	}
 	return true
+}
+
+// isEmbedded reports whether name is only ever an embedded field of the frozen types, which is renamed with its type.
+func (b *bumper) isEmbedded(name string) (embedded bool) {
+	for _, f := range b.frozen {
+		if slices.ContainsFunc(f.t.Fields, func(field *model.Field) bool { return field.Name == name }) {
+			return false
+		}
+		embedded = embedded || slices.ContainsFunc(f.t.Embeds, func(e *model.Embed) bool { return e.Name == name })
+	}
+	return embedded
 }
 
 func (b *bumper) apply(file string, edits []edit) (err error) {

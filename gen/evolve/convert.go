@@ -11,6 +11,18 @@ import (
 // set. It returns nil if the two are not the same kind of JSON.
 func (p *planner) convert(from, to *model.Type, values *valueMap) *model.Conversion {
 	c := &model.Conversion{From: from, To: to}
+	// A list or map that holds itself has no struct at which a step could end the descent.
+	pair := [2]*model.Type{from, to}
+	if p.converting[pair] {
+		c.Method = model.Recode
+		if values != nil || slices.ContainsFunc(model.Named(from), func(t *model.Type) bool { return t.Kind == model.Struct }) {
+			return nil
+		}
+		return c
+	}
+	p.converting[pair] = true
+	defer delete(p.converting, pair)
+
 	inner := func(method model.Method, from, to *model.Type) *model.Conversion {
 		if c.Method, c.Inner = method, p.convert(from, to, values); c.Inner == nil {
 			return nil
@@ -31,7 +43,7 @@ func (p *planner) convert(from, to *model.Type, values *valueMap) *model.Convers
 	case from.Kind == model.Map && to.Kind == model.Map:
 		c.Key = p.convert(from.Key, to.Key, nil)
 		if values != nil && values.fits(from.Key) && !values.fits(from.Elem.NonNull()) {
-			p.checkDistinct(values)
+			p.checkDistinct(values, from.Key)
 			c.Key, values = p.convert(from.Key, to.Key, values), nil
 		}
 		if c.Key == nil {
@@ -61,7 +73,7 @@ func kindOf(t *model.Type) string {
 	return "number"
 }
 
-// lossless reports whether a Go conversion gives the same JSON for every valid value.
+// lossless reports whether a Go conversion gives the same JSON for every value.
 func lossless(from, to *model.Type) bool {
 	switch {
 	case from.Kind == model.Int && to.Kind == model.Float:
@@ -69,7 +81,8 @@ func lossless(from, to *model.Type) bool {
 	case from.Kind != to.Kind:
 		return false
 	case from.Kind == model.Int:
-		lo, hi := from.IntRange()
+		// The rules of a version in the middle of a migration are not checked, so only its Go type counts.
+		lo, hi := model.IntLimits(from.Basic())
 		least, most := model.IntLimits(to.Basic())
 		return least.Cmp(lo) <= 0 && hi.Cmp(most) <= 0
 	case from.Kind == model.Float:

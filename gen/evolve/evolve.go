@@ -22,13 +22,14 @@ func Plan(spec *model.Spec) error {
 			for _, c := range changes {
 				v.Changes = append(v.Changes, c.what)
 			}
-			if len(changes) > 0 && !slices.ContainsFunc(changes, func(c change) bool { return !c.ignorable }) {
+			old.Step = p.step(old.Type, v.Type)
+			p.cover(old.Step, nil, handled{})
+			if len(changes) > 0 && !slices.ContainsFunc(changes, func(c change) bool { return !c.ignorable }) && old.Step.Identity() {
 				v.MinReader = old.MinReader
 			}
-			old.Step = p.step(old.Type, v.Type)
-			p.cover(old.Step, nil, nil)
 		}
 	}
+	p.checkUnused(spec)
 	return p.problems.Err()
 }
 

@@ -11,15 +11,16 @@ import (
 )
 
 type planner struct {
-	steps    map[[2]*model.Type]*model.Step
-	orphans  map[*model.Step][]*model.Field // old fields that go nowhere
-	covered  map[coverKey]bool
-	problems model.Problems
+	steps      map[[2]*model.Type]*model.Step
+	orphans    map[*model.Step][]*model.Field // old fields that go nowhere
+	converting map[[2]*model.Type]bool        // on the way down from the current step
+	covered    map[coverKey]bool
+	problems   model.Problems
 }
 
 type coverKey struct {
-	step    *model.Step
-	upgrade *model.Upgrade // the nearest one above it
+	step   *model.Step
+	around handled
 }
 
 func newPlanner() *planner {
@@ -34,9 +35,13 @@ func (p *planner) step(from, to *model.Type) *model.Step {
 	}
 	s := &model.Step{From: from, To: to}
 	p.steps[[2]*model.Type{from, to}] = s
+	outer := p.converting
+	p.converting = map[[2]*model.Type]bool{}
+	defer func() { p.converting = outer }()
+
 	root := &model.Fill{}
 	if from != to {
-		p.setUpgrade(s)
+		p.addMethods(s)
 		for _, set := range from.Sets {
 			p.addSet(root, to, set)
 		}
@@ -66,11 +71,27 @@ func (p *planner) step(from, to *model.Type) *model.Step {
 	return s
 }
 
-func (p *planner) setUpgrade(s *model.Step) {
-	up := s.From.Upgrade
-	if s.Upgrade = up; up != nil && (up.Next == nil || !types.Identical(up.Next, s.To.Go)) {
-		p.problems.Add(up.Pos, "bad-upgrade", fmt.Sprintf("%s.Upgrade does not take %s, which comes next", s.From.Name, s.To.Name),
-			fmt.Sprintf("declare it as Upgrade(next *%s) error", s.To.Name))
+// addMethods finds the Upgrade methods: those of embedded structs that changed, and then the struct's own.
+func (p *planner) addMethods(s *model.Step) {
+	for _, old := range slices.Backward(s.From.Embeds) {
+		embedded := func(t types.Type) int {
+			return slices.IndexFunc(s.To.Embeds, func(e *model.Embed) bool { return t != nil && types.Identical(e.Go, t) })
+		}
+		if old.Upgrade == nil || embedded(old.Go) >= 0 {
+			continue
+		}
+		if i := embedded(old.Upgrade.Next); i >= 0 {
+			s.Methods = append(s.Methods, model.UpgradeCall{Upgrade: old.Upgrade, Old: old, New: s.To.Embeds[i]})
+		} else if s.From.Upgrade == nil {
+			p.problems.Add(old.Upgrade.Pos, "bad-upgrade", fmt.Sprintf("%s.Upgrade takes no struct that %s embeds", old.Name, s.To.Name),
+				fmt.Sprintf("declare Upgrade(next *%s) error on %s", s.To.Name, s.From.Name))
+		}
+	}
+	if up := s.From.Upgrade; up != nil {
+		if s.Methods = append(s.Methods, model.UpgradeCall{Upgrade: up}); up.Next == nil || !types.Identical(up.Next, s.To.Go) {
+			p.problems.Add(up.Pos, "bad-upgrade", fmt.Sprintf("%s.Upgrade does not take %s, which comes next", s.From.Name, s.To.Name),
+				fmt.Sprintf("declare it as Upgrade(next *%s) error", s.To.Name))
+		}
 	}
 }
 
@@ -82,7 +103,7 @@ func (p *planner) addSet(root *model.Fill, to *model.Type, set model.Set) {
 	text, err := constant(fill.Field.Type, set.JSON)
 	switch {
 	case err != nil:
-		p.problems.Add(set.Pos, "bad-set", fmt.Sprintf("the value for `%s` %v", set.Target, err), "write `//gen:set KEY JSON`, with quotes around a string")
+		p.problems.Add(set.Pos, "bad-set", fmt.Sprintf("the value for `%s` %v", set.Target, err), "write `//gen:set KEY JSON`, with a value that the next version allows there")
 		fill.Default = "null" // so that it is not also reported as unfilled
 	case fill.Default != "":
 		p.problems.Add(set.Pos, "filled-twice", fmt.Sprintf("`%s` is set twice", set.Target), "remove one")
@@ -141,14 +162,58 @@ func (p *planner) finish(s *model.Step, t *model.Type, parent *model.Fill) (fill
 		// The one value that makes an optional struct exist is known to be there.
 		if triggers := f.Triggers(); len(triggers) == 1 {
 			for _, part := range f.Parts {
-				part.Needed = part.Needed && part.Source != triggers[0]
+				if part.Source == triggers[0].Source {
+					part.Refusal = ""
+				}
 			}
 		}
 		if f.Source != nil || f.Default != "" || len(f.Parts) > 0 {
 			fills = append(fills, f)
 		}
 	}
-	return fills
+	return finishGroups(s, t, fills)
+}
+
+// finishGroups completes the keys of each embedded pointer that something fills.
+// They come all or none, so a fallback for one applies only if a move brings another.
+func finishGroups(s *model.Step, t *model.Type, fills []*model.Fill) (all []*model.Fill) {
+	for _, field := range t.Fields {
+		f, pointers := fillOf(fills, field), field.In.Pointers()
+		var group, moves []*model.Fill
+		for _, other := range fills {
+			if len(pointers) > 0 && other.Field.Within(pointers[len(pointers)-1]) {
+				if group = append(group, other); other.Source != nil {
+					moves = append(moves, other)
+				}
+			}
+		}
+		if f == nil && len(group) > 0 && !field.Optional() && field.Type.Nullable() {
+			f = &model.Fill{Field: field}
+		}
+		if f == nil {
+			continue
+		}
+		if all = append(all, f); len(group) == 0 || len(f.Parts) > 0 || f.Source != nil && !f.MayLack() {
+			continue
+		}
+		if !slices.ContainsFunc(moves, func(m *model.Fill) bool { return !m.MayLack() }) {
+			// A key of the same old embedded pointer is never there when this one is not.
+			f.OnlyWith = slices.DeleteFunc(slices.Clone(moves), func(m *model.Fill) bool {
+				return m == f || f.Source != nil && !f.SkipsNull && !f.SkipsZero && slices.Equal(m.Source.In.Pointers(), f.Source.In.Pointers())
+			})
+			if len(moves) > 0 && len(f.OnlyWith) == 0 {
+				continue
+			}
+		}
+		switch {
+		case f.Default != "" || field.Optional():
+		case field.Type.Nullable():
+			f.Default = "null"
+		case !(handled{}).writes(s, field):
+			f.Refusal = "missing_field"
+		}
+	}
+	return all
 }
 
 func (p *planner) finishMove(s *model.Step, f *model.Fill) {
@@ -157,7 +222,11 @@ func (p *planner) finishMove(s *model.Step, f *model.Fill) {
 	f.SkipsNull = from.Nullable() && (!to.Nullable() || f.Default != "" || len(f.Parts) > 0)
 	// Go leaves out an optional 0, so where a value is needed, an absent one is that 0.
 	f.SkipsZero = source.Optional() && !from.Nullable() && (!needsValue || !zeroIsValid(from) || len(source.In.Pointers()) > 0)
-	f.Needed = needsValue && f.MayLack() && s.Upgrade == nil
+	if needsValue && f.MayLack() && !(handled{}).writes(s, f.Field) {
+		if f.Refusal = "missing_field"; f.SkipsNull && source.Required() {
+			f.Refusal = "wrong_type"
+		}
+	}
 	if f.SkipsNull && from.Kind == model.Pointer {
 		from = from.Elem
 	}
@@ -180,107 +249,9 @@ func (p *planner) finishMove(s *model.Step, f *model.Fill) {
 	}
 }
 
-const convertCure = `list its values in a map tag, or convert it in an Upgrade method`
-
 func zeroIsValid(t *model.Type) bool {
-	switch t.Kind {
-	case model.Bool:
-		return t.Allows("false")
-	case model.Int, model.Float:
-		return t.Allows("0")
-	case model.String, model.Bytes:
-		return t.Allows("")
-	}
-	return t.Kind == model.Map || t.Kind == model.List && t.Rules.MinItems == 0
+	_, err := constant(t, t.Zero())
+	return err == nil
 }
 
-// cover reports what a step would drop or invent. A struct around it may help:
-// with the fills in extra, or with an Upgrade method.
-func (p *planner) cover(s *model.Step, extra []*model.Fill, upgrades []*model.Upgrade) {
-	at := coverKey{step: s}
-	if len(upgrades) > 0 {
-		at.upgrade = upgrades[len(upgrades)-1]
-	}
-	if len(extra) == 0 && p.covered[at] {
-		return
-	}
-	p.covered[at] = p.covered[at] || len(extra) == 0
-	if s.Upgrade != nil {
-		upgrades = append(slices.Clip(upgrades), s.Upgrade)
-	}
-	for _, f := range p.orphans[s] {
-		if slices.ContainsFunc(upgrades, func(up *model.Upgrade) bool { return up.Reads(f.Name) }) {
-			continue
-		}
-		name := s.From.Name + "." + f.Name
-		if same := s.To.Field(f.Key); same != nil {
-			p.problems.Add(f.Pos, "incompatible", fmt.Sprintf("%s (%s) cannot become `%s` (%s)", name, f.Type.Form(), f.Key, same.Type.Form()), convertCure)
-		} else {
-			p.problems.Add(f.Pos, "field-dropped", fmt.Sprintf("%s goes nowhere: %s has no key `%s`", name, s.To.Name, f.Key),
-				`move it with to:"KEY", drop it with to:"-", or read it in an Upgrade method`)
-		}
-	}
-	p.coverFields(s, s.To, "", s.Fills, extra, upgrades)
-}
-
-func (p *planner) coverFields(s *model.Step, t *model.Type, prefix string, fills, extra []*model.Fill, upgrades []*model.Upgrade) {
-	all := slices.Concat(fills, extra)
-	for _, field := range t.Fields {
-		own, outer := fillOf(fills, field), fillOf(extra, field)
-		if own == nil {
-			own, outer = outer, nil
-		}
-		var outerParts []*model.Fill
-		if outer != nil {
-			outerParts = outer.Parts
-		}
-		switch {
-		case own == nil:
-			reported := prefix == "" && slices.ContainsFunc(p.orphans[s], func(f *model.Field) bool { return f.Key == field.Key })
-			if len(upgrades) == 0 && !reported && needsFill(field, all) {
-				p.problems.Add(s.From.Pos, "field-unfilled", fmt.Sprintf("nothing in %s fills `%s%s`, which %s requires", s.From.Name, prefix, field.Key, s.To.Name),
-					fmt.Sprintf("move a field there with to:\"%s%s\", add `//gen:set %[1]s%[2]s JSON`, or write an Upgrade method", prefix, field.Key))
-			}
-		case own.Source != nil:
-			parts := slices.Concat(own.Parts, outerParts)
-			p.checkOverlay(s, parts)
-			p.coverConversion(own.Convert, parts, upgrades)
-		case own.Default == "":
-			p.coverFields(s, field.Type.NonNull(), prefix+field.Key+".", own.Parts, outerParts, upgrades)
-		}
-	}
-}
-
-// needsFill reports whether a field must get a value, given the fields that do.
-func needsFill(field *model.Field, fills []*model.Fill) bool {
-	pointers := field.In.Pointers()
-	if len(pointers) == 0 || field.Optional() {
-		return field.Required() && !field.Type.Nullable()
-	}
-	return slices.ContainsFunc(fills, func(f *model.Fill) bool { return slices.Contains(f.Field.In.Pointers(), pointers[len(pointers)-1]) })
-}
-
-// checkOverlay refuses a path into a carried value through a struct that it may lack.
-func (p *planner) checkOverlay(s *model.Step, parts []*model.Fill) {
-	for _, part := range parts {
-		if part.Source != nil || len(part.Parts) == 0 {
-			continue
-		}
-		if !part.Field.Required() || part.Field.Type.Nullable() {
-			p.problems.Add(s.From.Pos, "no-such-target", fmt.Sprintf("%s fills keys inside `%s`, which may be absent", s.From.Name, part.Field.Key),
-				"put the tag or directive on the old type of that field")
-		}
-		p.checkOverlay(s, part.Parts)
-	}
-}
-
-func (p *planner) coverConversion(c *model.Conversion, extra []*model.Fill, upgrades []*model.Upgrade) {
-	for ; c != nil; c = c.Inner {
-		if c.Step != nil {
-			p.cover(c.Step, extra, upgrades)
-		}
-		for _, step := range c.Steps {
-			p.cover(step, nil, upgrades)
-		}
-	}
-}
+const convertCure = `list its values in a map tag, or convert it in an Upgrade method`

@@ -73,7 +73,7 @@ func (s *source) add(d *decl) {
 }
 
 func (s *source) addEmbed(host *model.Type, embed *model.Embed, scope model.Scope) {
-	if !slices.ContainsFunc(host.Fields, func(f *model.Field) bool { return within(f, embed) }) {
+	if !slices.ContainsFunc(host.Fields, func(f *model.Field) bool { return f.Within(embed) }) {
 		return
 	}
 	d := &decl{name: "Embedded", t: host, embed: embed}
@@ -90,15 +90,6 @@ func (s *source) addEmbed(host *model.Type, embed *model.Embed, scope model.Scop
 	d.name = scope.Claim(d.name)
 	s.embeds[embed] = d
 	s.add(d)
-}
-
-func within(f *model.Field, embed *model.Embed) bool {
-	for in := f.In; in != embed; in = in.In {
-		if in == nil {
-			return false
-		}
-	}
-	return true
 }
 
 // text returns every declaration.
@@ -230,7 +221,7 @@ func (s *source) fields(d *decl, in *model.Embed) string {
 	var out strings.Builder
 	var last *model.Embed
 	for _, f := range d.t.Fields {
-		if !within(f, in) {
+		if !f.Within(in) {
 			continue
 		}
 		if f.In == in {

@@ -55,7 +55,10 @@ func isScalar(t *model.Type) bool {
 }
 
 // checkDistinct refuses a map of keys under which two entries would become one.
-func (p *planner) checkDistinct(m *valueMap) {
+func (p *planner) checkDistinct(m *valueMap, key *model.Type) {
+	if len(key.Rules.Enum) == 0 {
+		p.badMap(m, "renames keys that are no enum, so a new name may be taken already", "rename them in an Upgrade method")
+	}
 	seen := map[string]bool{}
 	for _, pair := range m.pairs {
 		if seen[pair[1]] {
@@ -126,7 +129,11 @@ func holds(t *model.Type, value any) bool {
 		if t.Kind == model.Array {
 			least, most = t.Len, &t.Len
 		}
-		return t.JSONType() == "array" && len(value) >= least && (most == nil || len(value) <= *most) &&
+		distinct := map[string]bool{}
+		for _, item := range value {
+			distinct[fmt.Sprintf("%#v", item)] = true
+		}
+		return t.JSONType() == "array" && (!t.Rules.UniqueItems || len(distinct) == len(value)) && len(value) >= least && (most == nil || len(value) <= *most) &&
 			!slices.ContainsFunc(value, func(item any) bool { return !holds(t.Elem, item) })
 	case map[string]any:
 		return holdsObject(t, value)
@@ -147,8 +154,11 @@ func holdsObject(t *model.Type, object map[string]any) bool {
 			return false
 		}
 	}
-	return t.JSONType() == "object" && !slices.ContainsFunc(t.Fields, func(f *model.Field) bool {
-		_, present := object[f.Key]
-		return f.Required() && !present
-	})
+	present := func(key string) bool { _, ok := object[key]; return ok }
+	for _, group := range t.Groups() {
+		if slices.ContainsFunc(group.Keys, present) && len(slices.DeleteFunc(group.Required, present)) > 0 {
+			return false
+		}
+	}
+	return t.JSONType() == "object" && !slices.ContainsFunc(t.Fields, func(f *model.Field) bool { return f.Required() && !present(f.Key) })
 }

@@ -125,7 +125,7 @@ func (p *printer) decodeStruct(t *model.Type) string {
 	}
 	lines := []string{p.code("obj := d.Object(%s)\nfor obj.Next() {\nswitch obj.Key() {", p.keysName(t))}
 	for _, f := range t.Fields {
-		lines = append(lines, p.code("case %q:\n%s%s", f.Key, p.allocate("v", f), p.decode(f.Type, "v."+f.Selector(), t.Name+f.Name)))
+		lines = append(lines, p.code("case %q:\n%s%s", f.Key, p.allocate("v", f.In), p.decode(f.Type, "v."+f.Selector(), t.Name+f.Name)))
 	}
 	lines = append(lines, "}\n}")
 	for _, group := range t.Groups() {
@@ -134,10 +134,10 @@ func (p *printer) decodeStruct(t *model.Type) string {
 	return strings.Join(lines, "\n")
 }
 
-// allocate returns the lines that make the embedded pointers above a field of x.
-func (p *printer) allocate(x string, f *model.Field) string {
+// allocate returns the lines that make the embedded pointers down to an embedded struct of x.
+func (p *printer) allocate(x string, in *model.Embed) string {
 	var lines strings.Builder
-	for _, embed := range f.In.Pointers() {
+	for _, embed := range in.Pointers() {
 		lines.WriteString(p.code("if %[1]s == nil {\n%[1]s = new(%s)\n}\n", dot(x, embed.Selector()), p.typeName(embed.Go)))
 	}
 	return lines.String()

@@ -43,39 +43,39 @@ func (p *printer) step(s *model.Step) {
 	for _, fill := range s.Fills {
 		p.line("%s", p.fill(fill, place{x: "next"}))
 	}
-	if s.Upgrade != nil {
-		p.line("return old.Upgrade(next)\n}\n")
-	} else {
-		p.line("return nil\n}\n")
+	for _, m := range s.Methods {
+		if m.Old == nil {
+			p.line("return old.Upgrade(next)\n}\n")
+			return
+		}
+		next := "next." + m.New.Selector()
+		if !m.New.Pointer {
+			next = "&" + next
+		}
+		p.line("%s", when(reachable("old", m.Old), p.code("%sif err := old.%s.Upgrade(%s); err != nil {\nreturn err\n}", p.allocate("next", m.New), m.Old.Selector(), next)))
 	}
+	p.line("return nil\n}\n")
 }
 
 // fill returns the statements that set one field of the struct at owner.
 func (p *printer) fill(f *model.Fill, owner place) string {
 	at := owner.below(dot(owner.x, f.Field.Selector()), strconv.Quote(f.Field.Key))
-	allocate := p.allocate(owner.x, f.Field)
+	allocate := p.allocate(owner.x, f.Field.In)
 	var otherwise string
-	switch {
-	case f.Default != "":
+	if f.Default != "" {
 		otherwise = allocate + p.constant(f.Field.Type, f.Default, at)
-	case f.Needed && f.SkipsNull && f.Source.Required():
-		otherwise = p.refuse("WrongType", at)
-	case f.Needed:
-		otherwise = p.refuse("MissingField", at)
+	} else if f.Refusal != "" {
+		otherwise = p.refuse(model.Exported(f.Refusal), at)
+	}
+	if otherwise != "" {
+		otherwise = when(p.anyHasValue(f.OnlyWith), otherwise)
 	}
 
 	if f.Source == nil {
 		if len(f.Parts) == 0 {
 			return otherwise
 		}
-		var triggers []string
-		for _, source := range f.Triggers() {
-			triggers = append(triggers, strings.Join(p.hasValue(source, source.Type.Nullable(), source.Optional()), " && "))
-		}
-		if len(triggers) > 0 {
-			triggers = []string{strings.Join(triggers, " || ")}
-		}
-		return when(triggers, allocate+p.parts(f, at))
+		return when(p.anyHasValue(f.Triggers()), allocate+p.parts(f, at))
 	}
 
 	source := "old." + f.Source.Selector()
@@ -86,19 +86,32 @@ func (p *printer) fill(f *model.Fill, owner place) string {
 	if len(f.Parts) > 0 {
 		statements += "\n" + p.parts(f, at)
 	}
-	statements = when(p.hasValue(f.Source, f.SkipsNull, f.SkipsZero), statements)
+	statements = when(p.hasValue(f), statements)
 	if f.MayLack() && otherwise != "" {
 		statements += " else {\n" + otherwise + "\n}"
 	}
 	return statements
 }
 
-func (p *printer) hasValue(source *model.Field, skipsNull, skipsZero bool) []string {
+// anyHasValue returns one condition, or none if there are no moves.
+func (p *printer) anyHasValue(moves []*model.Fill) []string {
+	if len(moves) == 0 {
+		return nil
+	}
+	conditions := make([]string, len(moves))
+	for i, move := range moves {
+		conditions[i] = strings.Join(p.hasValue(move), " && ")
+	}
+	return []string{strings.Join(slices.Compact(conditions), " || ")}
+}
+
+func (p *printer) hasValue(move *model.Fill) []string {
+	source := move.Source
 	conditions, x := reachable("old", source.In), "old."+source.Selector()
 	switch {
-	case skipsNull && source.Type.Kind == model.Raw:
+	case move.SkipsNull && source.Type.Kind == model.Raw:
 		return append(conditions, "len("+x+") > 0", "string("+x+`) != "null"`)
-	case skipsNull || skipsZero:
+	case move.SkipsNull || move.SkipsZero:
 		return append(conditions, p.nonZero(source.Type, x, source.OmitEmpty))
 	}
 	return conditions

@@ -31,6 +31,9 @@ func (b *builder) problem(pos token.Pos, rule, cause, cure string) {
 func Build(src *Source) (*Spec, error) {
 	b := &builder{src: src, notes: map[*types.Package]*notes{}}
 	b.checkSource()
+	if slices.ContainsFunc(b.problems, func(p Problem) bool { return strings.HasPrefix(p.Cause, "instantiation cycle") }) {
+		return nil, b.problems.Err() // its instances never end
+	}
 
 	spec := &Spec{Package: src.Package}
 	var tables []tableDirective
@@ -58,8 +61,13 @@ func Build(src *Source) (*Spec, error) {
 		finish()
 	}
 	b.assignNames()
+	byFile := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(events)) {
 		b.checkVersions(events[name])
+		if twin := byFile[strings.ToLower(name)]; twin != "" {
+			b.problems.Add(events[name].Current().Pos, "duplicate-version", fmt.Sprintf("%s and %s differ only in case, so their files would clash", twin, name), "rename one")
+		}
+		byFile[strings.ToLower(name)] = name
 		spec.Events = append(spec.Events, events[name])
 	}
 	slices.SortFunc(spec.Plain, func(x, y *Type) int { return strings.Compare(x.Name, y.Name) })

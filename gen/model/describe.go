@@ -1,8 +1,10 @@
 package model
 
 import (
+	"cmp"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -86,4 +88,26 @@ func (c Constraint) Implies(other Constraint) bool {
 		return exclusive || !otherExclusive
 	}
 	return order > 0 == strings.HasPrefix(name, "min")
+}
+
+// Zero returns the JSON of t's zero value. It is not JSON if that holds a time,
+// a TextMarshaler or a union, whose zero is unknown or no true value.
+func (t *Type) Zero() string {
+	var parts []string
+	switch {
+	case t.Nullable():
+		return "null"
+	case t.Kind == Int || t.Kind == Float:
+		return t.Literal("0")
+	case t.Kind == Array:
+		return "[" + strings.Join(slices.Repeat([]string{t.Elem.Zero()}, t.Len), ", ") + "]"
+	case t.Kind != Struct:
+		return cmp.Or(map[Kind]string{Bool: "false", String: `""`, Bytes: `""`, List: "[]", Map: "{}"}[t.Kind], "undefined")
+	}
+	for _, f := range t.Fields {
+		if f.Required() {
+			parts = append(parts, Quote(f.Key)+": "+f.Type.Zero())
+		}
+	}
+	return "{" + strings.Join(parts, ", ") + "}"
 }

@@ -31,7 +31,9 @@ func (b *builder) addFields(t *Type, s *types.Struct, label string) {
 	}
 	for _, c := range all {
 		if b.wins(c, rivals[c.key]) {
-			t.Fields = append(t.Fields, b.field(c))
+			f := b.field(c)
+			t.Fields = append(t.Fields, f)
+			b.checkSelector(t, f, c)
 			continue
 		}
 		for in := c.in; in != nil; in = in.In {
@@ -72,7 +74,7 @@ func (b *builder) candidates(t *Type, s *types.Struct, owner string, in *Embed, 
 		}
 		embed := &Embed{Go: base, Pointer: isPointer, In: in, Pos: b.src.Position(v.Pos())}
 		if v.Exported() || v.Pkg() == b.src.Package {
-			embed.Name, embed.HasCheck = v.Name(), hasCheck(base)
+			embed.Name, embed.HasCheck, embed.Upgrade = v.Name(), hasCheck(base), b.upgradeOf(base)
 		} else if isPointer {
 			b.refuse(base, site{v.Pos(), owner + "." + v.Name()}, "an unexported embedded pointer, which no reader can set", "declare a type of your own with the fields you need")
 		}
@@ -146,6 +148,24 @@ func (b *builder) quoted(t *Type, at site) *Type {
 		b.problem(at.pos, "bad-tag", at.label+" is tagged `,string`, which is for integers", "remove the option")
 	}
 	return t
+}
+
+// checkSelector refuses a field that another of the same Go name hides, behind an embedded struct that cannot be named.
+func (b *builder) checkSelector(t *Type, f *Field, c *candidate) {
+	if f.In == nil {
+		return
+	}
+	var found types.Object
+	owner := t.Go
+	for name := range strings.SplitSeq(f.Selector(), ".") {
+		if found, _, _ = types.LookupFieldOrMethod(owner, true, b.src.Package, name); found == nil {
+			break
+		}
+		owner = found.Type()
+	}
+	if found == nil || found.Pos() != c.field.Pos() {
+		b.refuse(t.Go, site{c.field.Pos(), c.owner + "." + f.Name}, "out of the spec package's reach", "declare a type of your own with the fields you need")
+	}
 }
 
 var ourTags = regexp.MustCompile(`(?:^|[\s",])(json|jsonschema|to|map|gen|db):`)

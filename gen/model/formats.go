@@ -20,7 +20,8 @@ var formatPatterns = map[string]string{
 	"ipv4":      `^` + octetPattern + `(\.` + octetPattern + `){3}$`,
 }
 
-const base64Pattern = `^(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$`
+// V8 keeps a stack entry for each repeat of a group, so short groups alone would overflow it on a long value.
+const base64Pattern = `^(?:[A-Za-z0-9+/]{256})*(?:[A-Za-z0-9+/]{4}){0,63}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$`
 
 // Format returns the JSON Schema format of t, if it has one.
 func (t *Type) Format() string {

@@ -126,6 +126,16 @@ func (f *Field) Optional() bool { return f.OmitEmpty || f.OmitZero }
 // Selector returns the Go selector of the field, without a leading dot.
 func (f *Field) Selector() string { return f.In.selector(f.Name) }
 
+// Within reports whether the field stands in an embedded struct, at any depth. Every field is within nil.
+func (f *Field) Within(embed *Embed) bool {
+	for in := f.In; in != embed; in = in.In {
+		if in == nil {
+			return false
+		}
+	}
+	return true
+}
+
 // Embed is an embedded struct whose fields are promoted. If it is a pointer,
 // its required keys come all or none.
 type Embed struct {
@@ -134,6 +144,7 @@ type Embed struct {
 	Pointer  bool
 	HasCheck bool
 	Pos      token.Position
+	Upgrade  *Upgrade
 	Partial  bool // another field hides one of its own
 	In       *Embed
 }
@@ -242,8 +253,9 @@ type Set struct {
 type Upgrade struct {
 	Next types.Type // what its parameter points to
 	Pos  token.Position
-	// Reads reports whether the method's body may read a field of this name.
-	Reads func(field string) bool
+	// Reads and Writes report whether the method's body may use a field of the
+	// old struct, and of the next one.
+	Reads, Writes func(*Field) bool
 }
 
 // Parts returns the types that t is directly made of.

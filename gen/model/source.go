@@ -20,6 +20,10 @@ type Source struct {
 	shortPaths map[string]string
 }
 
+// Errors returns what does not compile, function bodies included. The generated
+// file is left out, so any use of it is among them.
+func (s *Source) Errors() []types.Error { return s.typeErrors }
+
 // Position returns pos as it is shown to the user.
 func (s *Source) Position(pos token.Pos) token.Position {
 	p := s.Fset.Position(pos)

@@ -6,8 +6,14 @@ import "slices"
 // makes the plans, and the Go and TypeScript printers print the same ones.
 type Step struct {
 	From, To *Type
-	Upgrade  *Upgrade // the method that runs last, if any
-	Fills    []*Fill  // in the order of To's fields; the others stay absent or null
+	Methods  []UpgradeCall // run last, in order
+	Fills    []*Fill       // in the order of To's fields; the others stay absent or null
+}
+
+// UpgradeCall is a call of an Upgrade method: the old struct's own, or that of a struct embedded in it.
+type UpgradeCall struct {
+	*Upgrade
+	Old, New *Embed // nil for the struct's own
 }
 
 // Fill says where one field of the new struct gets its value.
@@ -19,11 +25,13 @@ type Fill struct {
 	// SkipsNull and SkipsZero say which values of Source count as no value. So
 	// does any value under a nil embedded pointer.
 	SkipsNull, SkipsZero bool
-	// Needed is true if the payload is refused when Source has no value.
-	Needed bool
+	// Refusal is the error code for a payload whose Source has no value, if Field needs one.
+	Refusal string
 
-	Default string  // JSON, for when no Source has a value
-	Parts   []*Fill // the fills of dotted targets inside Field, which come last
+	Default string // JSON, for when no Source has a value
+	// OnlyWith, if set, limits Default and Refusal to when one of these moves has a value.
+	OnlyWith []*Fill
+	Parts    []*Fill // the fills of dotted targets inside Field, which come last
 }
 
 // MayLack reports whether Source can be without a value.
@@ -33,15 +41,18 @@ func (f *Fill) MayLack() bool {
 
 // Triggers returns the moves inside an optional or nullable struct that has no
 // Source: it exists only if one of them has a value. With none, it always exists.
-func (f *Fill) Triggers() []*Field {
+func (f *Fill) Triggers() (moves []*Fill) {
 	if f.Source != nil || f.Field.Required() && !f.Field.Type.Nullable() {
 		return nil
 	}
-	sources := f.Moves()
-	if slices.ContainsFunc(sources, func(s *Field) bool { return s.Required() && !s.Type.Nullable() }) {
-		return nil
+	for _, source := range f.Moves() {
+		move := &Fill{Source: source, SkipsNull: source.Type.Nullable(), SkipsZero: source.Optional()}
+		if !move.MayLack() {
+			return nil
+		}
+		moves = append(moves, move)
 	}
-	return sources
+	return moves
 }
 
 // Moves returns the old fields that Parts read, at any depth.
@@ -121,7 +132,16 @@ func (s *Step) Conversions() (all []*Conversion) {
 
 // Manual reports whether s, or a step that it leads to, ends in an Upgrade method.
 func (s *Step) Manual() bool {
-	return slices.ContainsFunc(s.Reached(), func(step *Step) bool { return step.Upgrade != nil })
+	return slices.ContainsFunc(s.Reached(), func(step *Step) bool { return len(step.Methods) > 0 })
+}
+
+// Identity reports whether every old value keeps its key and its meaning.
+func (s *Step) Identity() bool {
+	return !s.Manual() && !slices.ContainsFunc(s.Reached(), func(step *Step) bool {
+		return step.From != step.To && slices.ContainsFunc(step.From.Fields, func(f *Field) bool {
+			return f.Map != "" || f.To != nil && !slices.Contains(f.To, f.Key)
+		})
+	})
 }
 
 // Steps returns every step of the spec once.

@@ -2,7 +2,6 @@ package model
 
 import (
 	"fmt"
-	"go/ast"
 	"go/constant"
 	"go/token"
 	"go/types"
@@ -112,6 +111,12 @@ func (b *builder) fill(t *Type, at site) {
 		b.fillBasic(t, u, at)
 	case *types.Pointer:
 		t.Kind, t.Elem = Pointer, b.typeOf(u.Elem(), at)
+		for inner := t.Elem; inner != nil && inner.Kind == Pointer; inner = inner.Elem {
+			if inner == t {
+				t.Elem = b.refuse(t.Go, at, "a pointer that only ever leads to itself", leaveOut)
+				break
+			}
+		}
 	case *types.Slice:
 		if types.Identical(u.Elem(), types.Typ[types.Byte]) {
 			t.Kind = Bytes
@@ -251,61 +256,12 @@ func (b *builder) addMembers(t *Type, obj *types.TypeName) {
 		if c.Val().Kind() == constant.String {
 			member.Value = constant.StringVal(c.Val())
 		}
-		if !t.Rules.HasMember(member.Value) {
+		if t.Kind == Int && !(&Type{Kind: Int, Rules: Rules{MinInt: t.Rules.MinInt, MaxInt: t.Rules.MaxInt}}).Allows(member.Value) {
+			b.problem(c.Pos(), "unrepresentable", c.Name()+" is beyond the integers that JavaScript holds exactly", "if its type is no enum, mark that `//gen:open`")
+		} else if !t.Rules.HasMember(member.Value) {
 			t.Rules.Enum = append(t.Rules.Enum, member)
 		}
 	}
-}
-
-func (b *builder) setsOf(t types.Type) (sets []Set) {
-	named, ok := types.Unalias(t).(*types.Named)
-	if !ok {
-		return nil
-	}
-	for _, d := range b.directives(named.Obj(), "set") {
-		target, value, _ := strings.Cut(d.args, " ")
-		sets = append(sets, Set{target, strings.TrimSpace(value), b.src.Position(d.pos)})
-	}
-	return sets
-}
-
-func (b *builder) upgradeOf(named *types.Named) *Upgrade {
-	fn := method(named, "Upgrade")
-	if fn == nil {
-		return nil
-	}
-	up := &Upgrade{Pos: b.src.Position(fn.Pos()), Reads: readsOf(b.notesOf(fn.Pkg()).methods[fn.Pos()])}
-	if sig := fn.Signature(); sig.Params().Len() == 1 && returnsError(sig) {
-		if p, ok := types.Unalias(sig.Params().At(0).Type()).(*types.Pointer); ok {
-			up.Next = p.Elem()
-		}
-	}
-	return up
-}
-
-// readsOf tells from a method's syntax alone which fields it may read: those
-// that it names, or all of them if it hands its receiver on.
-func readsOf(fn *ast.FuncDecl) func(string) bool {
-	uses := map[string]int{}
-	receiver := ""
-	if fn != nil && fn.Body != nil && len(fn.Recv.List[0].Names) > 0 {
-		receiver = fn.Recv.List[0].Names[0].Name
-		for node := range ast.Preorder(fn.Body) {
-			switch node := node.(type) {
-			case *ast.Ident:
-				uses[node.Name]++
-			case *ast.CallExpr:
-				if sel, ok := node.Fun.(*ast.SelectorExpr); ok && types.ExprString(sel.X) == receiver {
-					uses[receiver]++
-				}
-			case *ast.SelectorExpr:
-				if types.ExprString(node.X) == receiver {
-					uses[receiver]--
-				}
-			}
-		}
-	}
-	return func(field string) bool { return uses[field] > 0 || uses[receiver] > 0 }
 }
 
 // hasOwnJSON reports whether a type has JSON methods other than the ones that gen writes for an event.
@@ -323,11 +279,17 @@ func method(t types.Type, name string) *types.Func {
 	return fn
 }
 
-// hasCheck leaves out a promoted Check, which is called through its own embedded field.
+// ownMethod leaves out a promoted method, which is called through its own embedded field.
+func ownMethod(t types.Type, name string) *types.Func {
+	if _, index, _ := types.LookupFieldOrMethod(t, true, nil, name); len(index) != 1 || types.IsInterface(t) {
+		return nil
+	}
+	return method(t, name)
+}
+
 func hasCheck(t types.Type) bool {
-	obj, index, _ := types.LookupFieldOrMethod(t, true, nil, "Check")
-	fn, ok := obj.(*types.Func)
-	return ok && len(index) == 1 && !types.IsInterface(t) && fn.Signature().Params().Len() == 0 && returnsError(fn.Signature())
+	fn := ownMethod(t, "Check")
+	return fn != nil && fn.Signature().Params().Len() == 0 && returnsError(fn.Signature())
 }
 
 func returnsError(sig *types.Signature) bool {

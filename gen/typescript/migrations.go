@@ -109,33 +109,30 @@ func (p *printer) fill(f *model.Fill, path []string, empty string, fresh bool) [
 	var otherwise []string
 	switch {
 	case f.Default != "":
-		otherwise = []string{assignField(f.Field, path, strings.ReplaceAll(f.Default, `"__proto__":`, `["__proto__"]:`))}
-	case f.Needed && f.SkipsNull && f.Source.Required():
-		otherwise = []string{fmt.Sprintf(`lacking("wrong_type", %s);`, strings.Join(quoteAll(path), ", "))}
-	case f.Needed:
-		otherwise = []string{fmt.Sprintf(`lacking("missing_field", %s);`, strings.Join(quoteAll(path), ", "))}
+		otherwise = []string{assignField(f.Field, path, literal(f.Default))}
+	case f.Refusal != "":
+		otherwise = []string{fmt.Sprintf("lacking(%q, %s);", f.Refusal, strings.Join(quoteAll(path), ", "))}
 	case empty != "":
 		otherwise = []string{assign(path, empty)}
+	}
+	if len(otherwise) > 0 {
+		otherwise = branch(anyHasValue(f.OnlyWith), otherwise, nil)
 	}
 
 	if f.Source == nil {
 		if len(f.Parts) == 0 {
 			return otherwise
 		}
-		var triggers []string
-		for _, source := range f.Triggers() {
-			triggers = append(triggers, hasValue(source, source.Type.Nullable(), source.Optional()))
-		}
 		lines := p.fills(f.Field.Type.NonNull(), f.Parts, path, fresh)
 		if fresh {
 			lines = slices.Insert(lines, 0, assign(path, "{}"))
 		}
-		return branch(strings.Join(triggers, " || "), lines, otherwise)
+		return branch(anyHasValue(f.Triggers()), lines, otherwise)
 	}
 
 	source := member("old", f.Source.Key)
 	if f.Source.Optional() && !f.SkipsNull && !f.SkipsZero && (f.Source.Type.Kind != model.Pointer || f.Convert.Method == model.Keep) {
-		source = "(" + source + " ?? " + zeroValue(f.Source.Type) + ")"
+		source = "(" + source + " ?? " + literal(f.Source.Type.Zero()) + ")"
 	}
 	var lines []string
 	value := p.conversion(f.Convert, source, 0)
@@ -147,7 +144,7 @@ func (p *printer) fill(f *model.Fill, path []string, empty string, fresh bool) [
 	if len(f.Parts) > 0 {
 		lines = append(lines, p.fills(f.Field.Type.NonNull(), f.Parts, path, false)...)
 	}
-	return branch(hasValue(f.Source, f.SkipsNull, f.SkipsZero), lines, otherwise)
+	return branch(hasValue(f), lines, otherwise)
 }
 
 func branch(condition string, then, otherwise []string) []string {
@@ -166,27 +163,23 @@ func branch(condition string, then, otherwise []string) []string {
 	return append(lines, "}")
 }
 
-func zeroValue(t *model.Type) string {
-	switch {
-	case t.Quoted:
-		return `"0"`
-	case t.Kind == model.Time:
-		return `"0001-01-01T00:00:00Z"`
-	case t.IsString():
-		return `""`
-	case t.Kind == model.Bool:
-		return "false"
-	case t.Kind == model.Int || t.Kind == model.Float:
-		return "0"
+// literal returns JSON as JavaScript, in which the key __proto__ has to be computed.
+func literal(json string) string { return strings.ReplaceAll(json, `"__proto__":`, `["__proto__"]:`) }
+
+func anyHasValue(moves []*model.Fill) string {
+	conditions := make([]string, len(moves))
+	for i, move := range moves {
+		conditions[i] = hasValue(move)
 	}
-	return emptyValue(t)
+	return strings.Join(conditions, " || ")
 }
 
 // hasValue returns the condition under which an old field counts as having a value, as it does in Go.
-func hasValue(source *model.Field, skipsNull, skipsZero bool) string {
+func hasValue(move *model.Fill) string {
+	source := move.Source
 	x := member("old", source.Key)
 	switch {
-	case skipsNull || skipsZero:
+	case move.SkipsNull || move.SkipsZero:
 		return nonZero(source.Type, x, source.OmitEmpty)
 	case len(source.In.Pointers()) > 0:
 		return x + " !== undefined"
@@ -220,8 +213,10 @@ func nonZero(t *model.Type, x string, omitEmpty bool) string {
 		}
 		return present + " && (" + strings.Join(conditions, " || ") + ")"
 	}
-	if t.Quoted || t.Kind == model.Time {
-		return fmt.Sprintf("%s && String(%s) !== %s", present, x, zeroValue(t))
+	if t.Quoted {
+		return present + " && String(" + x + `) !== "0"`
+	} else if t.Kind == model.Time {
+		return present + " && Date.parse(" + x + `) !== Date.parse("0001-01-01T00:00:00Z")`
 	}
 	return x
 }
@@ -238,7 +233,7 @@ func canRefuse(c *model.Conversion, seen map[*model.Step]bool) bool {
 		seen[c.Step] = true
 		fills := slices.Clone(c.Step.Fills)
 		for i := 0; i < len(fills); i++ {
-			if fills = append(fills, fills[i].Parts...); fills[i].Needed || canRefuse(fills[i].Convert, seen) {
+			if fills = append(fills, fills[i].Parts...); fills[i].Refusal != "" || canRefuse(fills[i].Convert, seen) {
 				return true
 			}
 		}
@@ -252,7 +247,7 @@ func (p *printer) conversion(c *model.Conversion, x string, depth int) string {
 	case model.Keep:
 		return x
 	case model.Recode:
-		return fmt.Sprintf("recode(%s, %s)", x, p.checkFunc(c.To, "New"))
+		return fmt.Sprintf("recode(%s, %s, %s)", x, p.checkFunc(c.From, "Old"), p.checkFunc(c.To, "New"))
 	case model.Lookup:
 		pairs := make([]string, len(c.Values))
 		for i, pair := range c.Values {

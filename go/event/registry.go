@@ -202,7 +202,9 @@ func (rec *Record) decode(data []byte, desc *Descriptor) (found envelope) {
 		d.header.envelope, d.dropUnknown = &d.envelope, *rec.Version > desc.Version
 		rec.Event = desc.Body.decode(d)
 		if found, d.envelope = d.envelope, (envelope{}); d.dropped != nil && d.err == nil {
-			rec.Dropped = pointersAt(data, d.dropped...)
+			if rec.Dropped = pointersAt(data, d.dropped...); rec.Dropped == nil {
+				d.err = errTooLong()
+			}
 		}
 	})
 	if rec.Err != nil {

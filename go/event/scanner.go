@@ -77,18 +77,24 @@ func (s *scanner) end() *Error {
 
 const whiteSpace = " \t\r\n"
 
-// pointersAt returns the JSON Pointer of the last token before each of the rising offsets.
+// pointersAt returns the JSON Pointer of the last token before each of the rising
+// offsets. Many long ones could fill memory, so past MaxBytes in all it returns nil.
 func pointersAt(data []byte, offsets ...int) []string {
 	s := newScanner(data)
 	defer s.release()
 	pointers := make([]string, len(offsets))
+	size := 0
 	for i, offset := range offsets {
+		if size > MaxBytes {
+			return nil
+		}
 		for len(data)-len(s.ahead()) < offset {
 			if _, err := s.ReadToken(); err != nil {
 				break
 			}
 		}
 		pointers[i] = string(s.StackPointer())
+		size += len(pointers[i])
 	}
 	return pointers
 }

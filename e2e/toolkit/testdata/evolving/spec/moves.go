@@ -21,7 +21,7 @@ type MovesV0 struct {
 	Right   string              `json:"right" to:"left,copy"`
 	Cents   int32               `json:"cents" to:"total.units"`
 	Tip     *int32              `json:"tip_cents" to:"tip.units"`
-	Carried Money               `json:"carried"`
+	Carried MoneyV0             `json:"carried"`
 	State   StateV0             `json:"state" to:"status" map:"new=open,done=paid,lost=open"`
 	History []*StateV0          `json:"history" map:"new=open,done=paid,lost=open"`
 	Counts  map[StateV0]int8    `json:"counts" map:"new=open,done=paid,lost=void"`
@@ -35,6 +35,11 @@ type MovesV0 struct {
 	Legacy  json.RawMessage     `json:"legacy" to:"-"`
 	Odd     string              `json:"constructor,omitempty" to:"__proto__"`
 	Groups  map[int8][][]LineV0 `json:"groups"`
+}
+
+type MoneyV0 struct {
+	Units int64   `json:"units"`
+	Note  *string `json:"note"`
 }
 
 type StateV0 string

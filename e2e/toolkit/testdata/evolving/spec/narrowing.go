@@ -77,3 +77,21 @@ type Kinds struct {
 	List   [1]int8         `json:"list"`
 	Keys   map[Status]bool `json:"keys"`
 }
+
+//gen:event middle v1
+type MiddleV1 struct {
+	N    int64 `json:"n"`
+	Span Span  `json:"span,omitzero"`
+}
+
+//gen:event middle v2
+type MiddleV2 struct {
+	N    int64 `json:"n" jsonschema:"minimum=0,maximum=100"`
+	Span Span  `json:"span"`
+}
+
+//gen:event middle v3
+type Middle struct {
+	N    int32 `json:"n" jsonschema:"minimum=0,maximum=100"`
+	Span Span  `json:"span"`
+}

@@ -2,6 +2,12 @@ import type { DecodeOptions } from "./index.js";
 
 export const options: DecodeOptions = {
   upgrades: {
+    timed: {
+      1: (old, next) => {
+        next.millis = old.seconds * 1000;
+        next.parts = old.parts.map((part) => ({ millis: part.seconds * 1000 }));
+      },
+    },
     person: {
       1: (old, next) => {
         if (old.name === "") throw new Error("a person needs a name");
