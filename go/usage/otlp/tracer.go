@@ -102,7 +102,8 @@ func (t *tracer) emit(d usage.Delivery, s *span) {
 	if s.failed {
 		started.SetStatus(codes.Error, "")
 	}
-	started.End(trace.WithTimestamp(s.end))
+	// Jaeger takes a span of no length for a faulty one.
+	started.End(trace.WithTimestamp(s.start.Add(max(s.end.Sub(s.start), time.Nanosecond))))
 }
 
 // decide asks the sampler about a run, by starting a span that is never ended.

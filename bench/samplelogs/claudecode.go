@@ -1,0 +1,129 @@
+package samplelogs
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+)
+
+// ClaudeCode writes about size bytes of sessions into dir/projects. A tenth of
+// them resume the one before, and so repeat its lines; a third have a subagent.
+func ClaudeCode(dir string, size int64) (Totals, error) {
+	g, err := newGenerator()
+	if err != nil {
+		return Totals{}, err
+	}
+	var last *transcript
+	for g.Bytes < size {
+		g.startSession(size)
+		t := &transcript{generator: g, session: g.uuid(), project: g.IntN(12), model: "claude-sonnet-4-5-20250929"}
+		if g.chance(40) {
+			t.model = "claude-opus-4-6"
+		}
+		if last != nil && g.chance(10) {
+			t.project = last.project
+			for _, line := range last.lines {
+				t.lines = append(t.lines, strings.Replace(line, last.session, t.session, 1))
+			}
+		}
+		t.converse(g.around(40))
+		path := filepath.Join(dir, "projects", fmt.Sprintf("-home-dev-project-%d", t.project), t.session)
+		if err := g.writeFile(path+".jsonl", t.lines); err != nil {
+			return Totals{}, err
+		}
+		if last = t; g.chance(33) {
+			sub := &transcript{generator: g, session: t.session, project: t.project, agent: g.uuid()[:8], model: "claude-haiku-4-5-20251001"}
+			sub.converse(g.around(12))
+			if err := g.writeFile(filepath.Join(path, "subagents", "agent-"+sub.agent+".jsonl"), sub.lines); err != nil {
+				return Totals{}, err
+			}
+		}
+	}
+	return g.Totals, nil
+}
+
+// transcript is one file of Claude Code.
+type transcript struct {
+	*generator
+	session, agent, model string
+	project               int
+	lines                 []string
+}
+
+func (t *transcript) add(format string, args ...any) {
+	agent := ""
+	if t.agent != "" {
+		agent = `"agentId":"` + t.agent + `",`
+	}
+	t.lines = append(t.lines, fmt.Sprintf(
+		`{"parentUuid":"%s","isSidechain":%t,"userType":"external","cwd":"/home/dev/project-%d","sessionId":"%s","version":"2.1.220","gitBranch":"main",%s"slug":"sample-session",%s,"uuid":"%s","timestamp":"%s"}`,
+		t.uuid(), t.agent != "", t.project, t.session, agent, fmt.Sprintf(format, args...), t.uuid(), t.tick()))
+}
+
+func (t *transcript) converse(calls int) {
+	for calls > 0 {
+		t.lines = append(t.lines, fmt.Sprintf(`{"type":"file-history-snapshot","messageId":"%s","snapshot":{"trackedFileBackups":{},"timestamp":"%s"},"isSnapshotUpdate":false}`, t.uuid(), t.tick()))
+		t.add(`"type":"user","message":{"role":"user","content":"%s"}`, t.text(200))
+		for done := false; !done; calls-- {
+			done = calls == 1 || t.chance(12)
+			t.call(done)
+		}
+	}
+}
+
+// call writes a line per content block, and then the result of the tool, if it asks for one.
+func (t *transcript) call(isAnswer bool) {
+	var blocks []string
+	if t.chance(45) {
+		blocks = append(blocks, fmt.Sprintf(`{"type":"thinking","thinking":"%s","signature":"%s"}`, t.text(400), t.base64(700)))
+	}
+	if isAnswer || t.chance(45) {
+		blocks = append(blocks, fmt.Sprintf(`{"type":"text","text":"%s"}`, t.text(200)))
+	}
+	id := t.id("toolu_01")
+	name, input, content, detail := t.tool()
+	if !isAnswer {
+		blocks = append(blocks, fmt.Sprintf(`{"type":"tool_use","id":"%s","name":"%s","input":%s}`, id, name, input))
+	}
+	message, request := t.id("msg_01"), t.id("req_011C")
+	in, write, read, out := t.around(5), t.around(1200), t.around(50_000), 10+t.around(250)
+	for i, block := range blocks {
+		soFar := 1 + i
+		if i == len(blocks)-1 {
+			soFar = out
+		}
+		t.add(`"type":"assistant","message":{"model":"%s","id":"%s","type":"message","role":"assistant","content":[%s],"stop_reason":null,"stop_sequence":null,`+
+			`"usage":{"input_tokens":%d,"cache_creation_input_tokens":%d,"cache_read_input_tokens":%d,"cache_creation":{"ephemeral_5m_input_tokens":0,"ephemeral_1h_input_tokens":%[5]d},`+
+			`"output_tokens":%[7]d,"service_tier":"standard"}},"requestId":"%s"`, t.model, message, block, in, write, read, soFar, request)
+	}
+	t.Calls, t.Tokens = t.Calls+1, t.Tokens+int64(in+write+read+out)
+	if !isAnswer {
+		t.ToolCalls++
+		t.add(`"type":"user","message":{"role":"user","content":[{"tool_use_id":"%s","type":"tool_result","content":%s,"is_error":%t}]},"toolUseResult":%s`,
+			id, content, t.chance(4), detail)
+	}
+}
+
+// tool makes up a use of a tool. A result is logged twice: as the model saw it, and in detail.
+func (t *transcript) tool() (name, input, content, detail string) {
+	const file = `"/home/dev/project/server/handler.go"`
+	switch draw := t.IntN(1000); {
+	case draw < 3:
+		image := t.base64(120_000)
+		return "Read", `{"file_path":"/tmp/screen.png"}`,
+			`[{"type":"image","source":{"type":"base64","media_type":"image/png","data":"` + image + `"}}]`, `{"type":"image","file":{"base64":"` + image + `"}}`
+	case draw < 300:
+		text := t.text(4000)
+		return "Read", `{"file_path":` + file + `}`, `"` + text + `"`, `{"type":"text","file":{"filePath":` + file + `,"content":"` + text + `","startLine":1}}`
+	case draw < 500:
+		change := `"oldString":"` + t.text(250) + `","newString":"` + t.text(400) + `"`
+		return "Edit", `{"file_path":` + file + `,` + change + `}`, `"The file has been updated."`,
+			`{"filePath":` + file + `,` + change + `,"originalFile":"` + t.text(8000) + `","structuredPatch":[{"oldStart":10,"oldLines":7,"lines":["` +
+				strings.Join(t.excerpt(600), `","`) + `"]}],"userModified":false}`
+	case draw < 620:
+		text := t.text(600)
+		return "Grep", `{"pattern":"func Handle","output_mode":"content"}`, `"` + text + `"`, `{"mode":"content","numFiles":3,"content":"` + text + `"}`
+	}
+	text := t.text(600)
+	return "Bash", `{"command":"` + t.text(90) + `","description":"Run the tests"}`, `"` + text + `"`, `{"stdout":"` + text + `","stderr":"","interrupted":false,"isImage":false}`
+}
