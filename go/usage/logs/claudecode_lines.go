@@ -44,7 +44,8 @@ type claudeUsage struct {
 
 type claudeBlock struct {
 	isUse, isResult, failed bool
-	id, name                string
+	id                      spec.ID
+	name                    string
 }
 
 func claudeFormat() *format[claudeLine, claudeParser] {
@@ -90,8 +91,8 @@ func claudeEntryFields() jsonwatch.Paths[claudeEntry] {
 		"message.content[].type": func(e *claudeEntry, v value) {
 			e.inBlock.isUse, e.inBlock.isResult = string(v.Excerpt()) == "tool_use", string(v.Excerpt()) == "tool_result"
 		},
-		"message.content[].id":          func(e *claudeEntry, v value) { e.inBlock.id = v.Text() },
-		"message.content[].tool_use_id": func(e *claudeEntry, v value) { e.inBlock.id = v.Text() },
+		"message.content[].id":          func(e *claudeEntry, v value) { e.inBlock.id = spec.CleanID(v.Text()) },
+		"message.content[].tool_use_id": func(e *claudeEntry, v value) { e.inBlock.id = spec.CleanID(v.Text()) },
 		"message.content[].name":        func(e *claudeEntry, v value) { e.inBlock.name = v.Text() },
 		"message.content[].is_error":    func(e *claudeEntry, v value) { e.inBlock.failed = v.True() },
 		"message.content[]": func(e *claudeEntry, _ value) {
@@ -208,8 +209,8 @@ func (p *claudeParser) takeAnswer(e *claudeEntry, thread claudeThread, asked tim
 		add(fmt.Sprintf("%s:advisor-%d", e.id, i+1), advice)
 	}
 	for _, block := range e.blocks {
-		if id := spec.CleanID(block.id); block.isUse && p.Waiting[id].Name == "" {
-			p.Waiting[id] = claudeToolUse{toolUse{spec.CleanLabel(block.name), e.at}, thread, fingerprintOf("tool", namespace, block.id)}
+		if block.isUse && p.Waiting[block.id].Name == "" {
+			p.Waiting[block.id] = claudeToolUse{toolUse{spec.CleanLabel(block.name), e.at}, thread, fingerprintOf("tool", namespace, string(block.id))}
 		}
 	}
 }
@@ -242,10 +243,9 @@ func (c *claudeCall) count(usage claudeUsage, e *claudeEntry) {
 
 func (p *claudeParser) takeResults(e *claudeEntry) {
 	for _, block := range e.blocks {
-		id := spec.CleanID(block.id)
-		if use, ok := p.Waiting[id]; ok && block.isResult {
-			delete(p.Waiting, id)
-			p.tools = append(p.tools, claudeTool{use.finish(id, e.at, block.failed), use.Thread, use.Print})
+		if use, ok := p.Waiting[block.id]; ok && block.isResult {
+			delete(p.Waiting, block.id)
+			p.tools = append(p.tools, claudeTool{use.finish(block.id, e.at, block.failed), use.Thread, use.Print})
 		}
 	}
 }

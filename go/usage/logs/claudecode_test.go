@@ -182,3 +182,17 @@ func TestAVeryLongSessionGoesOnInAnotherRun(t *testing.T) {
 		f.want("session", *second.SessionID, spec.ID("s"))
 	}
 }
+
+func TestARunThatIsStillBeingWrittenCanBeExtended(t *testing.T) {
+	f := newFixture(t, ClaudeCode)
+	var lines []string
+	for i := range batchRows / 2 { // with their tool calls, these fill a batch
+		id := fmt.Sprint("m", i)
+		lines = append(lines, answer{session: "s", id: id, output: 1, tool: "Read"}.line(),
+			fmt.Sprintf(`{"type":"user","timestamp":%q,"message":{"content":[{"type":"tool_result","tool_use_id":"use-%s"}]}}`+"\n", stampAt(0), id))
+	}
+	f.write("a.jsonl", lines...)
+	f.write("b.jsonl", answer{session: "s", id: "last", second: 1, output: 1}.line())
+	got := f.run()
+	f.want("calls counted and stored, and runs", []int{got.Calls, len(f.detail("s").Calls), got.Runs}, []int{batchRows/2 + 1, batchRows/2 + 1, 1})
+}

@@ -1,19 +1,21 @@
 package logs
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
 	"iter"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/runtally/runtally/go/usage/store"
 	"github.com/runtally/runtally/spec"
 )
 
 // batchRows is about how many calls and tool calls go into one transaction.
-const batchRows = 10_000
+const batchRows = 5000
 
 // ledger gathers what an import finds, and stores it in batches. A file's
 // bookmark is committed with its rows, so an interrupted import loses nothing.
@@ -28,6 +30,7 @@ type ledger struct {
 	prints map[string][]byte
 	// counted holds the runs that result counts.
 	counted map[spec.ID]bool
+	writing *write
 
 	// The rest is the batch in the making.
 	batch         store.Batch
@@ -41,10 +44,14 @@ type ledger struct {
 type news struct{ calls, updatedCalls, tools int }
 
 func newLedger(db *store.Store, source Source, opts Options) *ledger {
-	return &ledger{
-		db: db, source: source, opts: opts, counted: map[spec.ID]bool{},
-		drafts: map[spec.ID]*draft{}, news: map[spec.ID]*news{}, changedPrints: map[string]bool{},
-	}
+	l := &ledger{db: db, source: source, opts: opts, counted: map[spec.ID]bool{}}
+	l.startBatch()
+	return l
+}
+
+func (l *ledger) startBatch() {
+	l.batch, l.rows = store.Batch{}, 0
+	l.drafts, l.news, l.changedPrints = map[spec.ID]*draft{}, map[spec.ID]*news{}, map[string]bool{}
 }
 
 func (l *ledger) scope(subject string) string { return "import." + string(l.source) + "." + subject }
@@ -94,6 +101,11 @@ func (l *ledger) open(ctx context.Context, id spec.ID, o outline) (*draft, error
 	if d := l.drafts[id]; d != nil {
 		return d, nil
 	}
+	if l.writing != nil && l.writing.drafts[id] != nil {
+		if err := l.await(ctx); err != nil {
+			return nil, err
+		}
+	}
 	summary := o.summary(id, l.source)
 	if !l.hasPrints(string(id)) {
 		l.addPrints(string(id))
@@ -113,6 +125,8 @@ func (l *ledger) commitIfFull(ctx context.Context) error {
 	return l.commit(ctx)
 }
 
+// commit starts storing the batch, once the one before it is stored. The next
+// is gathered meanwhile, so that SQLite, the slowest step, never waits.
 func (l *ledger) commit(ctx context.Context) error {
 	for _, id := range slices.Sorted(maps.Keys(l.drafts)) {
 		l.batch.Events = l.drafts[id].appendEvents(l.batch.Events)
@@ -120,26 +134,46 @@ func (l *ledger) commit(ctx context.Context) error {
 	for _, name := range slices.Sorted(maps.Keys(l.changedPrints)) {
 		l.batch.Marks = append(l.batch.Marks, store.Mark{Scope: l.scope("prints"), Key: name, Value: l.prints[name]})
 	}
-	if len(l.batch.Events)+len(l.batch.Marks) == 0 {
-		return ctx.Err()
+	if err := l.await(ctx); err != nil || len(l.batch.Events)+len(l.batch.Marks) == 0 {
+		return cmp.Or(err, ctx.Err())
 	}
-	written, err := l.db.Write(ctx, l.batch, store.Options{Prices: l.opts.Prices, Restore: l.opts.Restore})
-	if err == nil {
-		err = l.count(ctx, written)
+	w := &write{drafts: l.drafts, news: l.news}
+	batch := l.batch
+	w.done.Go(func() {
+		w.result, w.err = l.db.Write(ctx, batch, store.Options{Prices: l.opts.Prices, Restore: l.opts.Restore})
+	})
+	l.writing = w
+	l.startBatch()
+	return nil
+}
+
+// write is a batch on its way into the store.
+type write struct {
+	drafts map[spec.ID]*draft
+	news   map[spec.ID]*news
+	done   sync.WaitGroup
+	result store.Result
+	err    error
+}
+
+// await returns once the latest batch is stored and counted.
+func (l *ledger) await(ctx context.Context) error {
+	w := l.writing
+	if l.writing = nil; w == nil {
+		return nil
 	}
-	l.batch, l.rows = store.Batch{}, 0
-	clear(l.drafts)
-	clear(l.news)
-	clear(l.changedPrints)
-	return err
+	if w.done.Wait(); w.err != nil {
+		return w.err
+	}
+	return l.count(context.WithoutCancel(ctx), w)
 }
 
 // count adds a batch that was written to the result.
-func (l *ledger) count(ctx context.Context, written store.Result) error {
-	r := &l.result
+func (l *ledger) count(ctx context.Context, w *write) error {
+	r, written := &l.result, w.result
 	written.Add(store.Result{Filled: r.Filled, FilledFrom: r.FilledFrom})
 	r.Filled, r.FilledFrom = written.Filled, written.FilledFrom
-	for id, added := range l.news {
+	for id, added := range w.news {
 		runs := &r.Runs
 		if written.Skipped > 0 {
 			removed, err := l.db.IsRemoved(ctx, id)

@@ -7,6 +7,7 @@
 package logs
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -99,5 +100,6 @@ func Import(ctx context.Context, db *store.Store, source Source, opts Options) (
 	if err == nil {
 		err = l.commit(ctx)
 	}
+	err = cmp.Or(l.await(ctx), err)
 	return l.result, err
 }

@@ -1,6 +1,10 @@
 package jsonwatch
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+)
 
 // maxDepth is the limit of encoding/json, and bounds a Scanner's memory.
 const maxDepth = 10_000
@@ -62,6 +66,11 @@ func (s *Scanner[T]) Begun() bool { return s.state == done || len(s.open) > 0 }
 // After a syntax error it discards its input, and is never Done.
 func (s *Scanner[T]) Scan(p []byte) (rest []byte) {
 	for len(p) > 0 {
+		if s.state == beforeKey || s.state == beforeFirstKey {
+			if p = s.scanCompactMembers(p); len(p) == 0 {
+				break
+			}
+		}
 		switch s.state {
 		case inKey, inString:
 			p = s.scanString(p)
@@ -81,6 +90,44 @@ func (s *Scanner[T]) Scan(p []byte) (rest []byte) {
 		}
 	}
 	return nil
+}
+
+// scanCompactMembers is a short cut through `"key":"text",` and its like, which
+// is most of what programs write. It stops wherever anything else comes.
+func (s *Scanner[T]) scanCompactMembers(p []byte) []byte {
+	object := s.innermost().tree
+	for len(p) > 0 && p[0] == '"' {
+		end := 1 + plainPrefix(p[1:])
+		if len(p) < end+3 || p[end] != '"' || p[end+1] != ':' {
+			break
+		}
+		if s.next = nil; object != nil {
+			s.next = object.member(p[1:end])
+		}
+		if s.state, p = beforeValue, p[end+2:]; p[0] != '"' {
+			break
+		}
+		s.beginToken(inString, s.next != nil && s.next.receive != nil)
+		if p = s.scanString(p[1:]); len(p) == 0 || p[0] != ',' {
+			break
+		}
+		s.state, p = beforeKey, p[1:]
+	}
+	return p
+}
+
+// plainPrefix returns a length of p that holds no quote or backslash. It looks
+// at eight bytes at a time, and no further than a short string goes.
+func plainPrefix(p []byte) (n int) {
+	const ones = 0x0101010101010101
+	for ; n < 64 && n+8 <= len(p); n += 8 {
+		word := binary.LittleEndian.Uint64(p[n:])
+		quotes, backslashes := word^ones*'"', word^ones*'\\'
+		if zeros := ((quotes-ones)&^quotes | (backslashes-ones)&^backslashes) & (ones << 7); zeros != 0 {
+			return n + bits.TrailingZeros64(zeros)/8
+		}
+	}
+	return n
 }
 
 // IsSpace reports whether c is white space in JSON.
@@ -188,6 +235,8 @@ func (s *Scanner[T]) closingQuote(p []byte) int {
 	from := 0
 	if s.afterBackslash {
 		from, s.afterBackslash = 1, false
+	} else if from = plainPrefix(p); from < len(p) && p[from] == '"' {
+		return from
 	}
 	for {
 		end := len(p)
