@@ -4,6 +4,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -62,6 +63,30 @@ func (h fleetHost) ingestCalls(from, to int) {
 	h.expect(exitDone, "", "ingest", h.write("events.json", lines.String()))
 }
 
+// expectServed runs `serve --from`, and looks for a text in the answer to each path.
+func (h fleetHost) expectServed(from string, answers map[string]string) {
+	cmd := h.command("serve", "--addr", "127.0.0.1:0", "--from", from)
+	stdout, err := cmd.StdoutPipe()
+	if err = errors.Join(err, cmd.Start()); err != nil {
+		h.Fatal(err)
+	}
+	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
+	var page string
+	if _, err := fmt.Fscanf(stdout, "Serving %s", &page); err != nil {
+		h.Fatal(err)
+	}
+	for path, want := range answers {
+		resp, err := http.Get(strings.TrimSuffix(page, "/observability") + path)
+		if err != nil {
+			h.Fatal(err)
+		}
+		got, _ := io.ReadAll(resp.Body)
+		if _ = resp.Body.Close(); !strings.Contains(string(got), want) {
+			h.Errorf("%s: got %s, want %s", path, got, want)
+		}
+	}
+}
+
 func TestSync(t *testing.T) {
 	servers, err := clickhousetest.StartCluster(t.TempDir(), 2)
 	if errors.Is(err, clickhousetest.ErrMissing) {
@@ -116,6 +141,13 @@ func TestSync(t *testing.T) {
 	local := h.expect(exitDone, ",25,48,50", usage...)
 	elsewhere := fleetHost{T: t, dir: t.TempDir()} // with no store
 	elsewhere.expect(exitDone, local, append(usage, "--from", servers[1].URL+"/usage")...)
+	elsewhere.expectServed(servers[1].URL+"/usage", map[string]string{
+		"/api/overview?since=2026-05-01&until=2026-05-03&tz=UTC": `"latency_p50_ms":25,"latency_p95_ms":48,"sample_count":50`,
+		"/api/runs?limit=1&nest=true":                            `"run_id":"r9"`,
+		"/api/runs/r7":                                           `"duration_ms":7`,
+		"/api/runs/r51":                                          `"unknown_run"`,
+		"/api/status":                                            `"read_only":true`,
+	})
 
 	servers[1].Kill()
 	elsewhere.expect(exitFailed, "cannot reach the server", append(usage, "--from", strings.Replace(servers[1].URL, "//", "//u:"+clickhousetest.Password+"@", 1)+"/usage")...)
