@@ -159,7 +159,10 @@ describe.skipIf(noBrowser)("the dashboard's numbers are the command's", () => {
   });
 
   test("a run, its timeline and its prices", async () => {
-    const id = events.find((event) => event.type === "model_retry")?.run_id ?? "";
+    const retried = events.find(
+      (event) => event.type === "run_usage_summary" && event.cost && event.calls.some((call) => call.retry_count),
+    );
+    const id = retried?.run_id ?? "";
     const run: RunUsageSummary = JSON.parse(cli("show", id, "--format", "json"));
     const page = await visit(`${demo.url}/runs`);
     await page.getByRole("searchbox").fill(id);
