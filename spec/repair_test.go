@@ -23,6 +23,8 @@ func TestCleanModel(t *testing.T) {
 		`C:\Users\ann\q4.gguf`:                  "q4.gguf",
 		"C:/Users/ann/qwen3":                    "qwen3",
 		"hosted_vllm//home/ann/qwen3":           "qwen3",
+		"https://host/m#key=abc":                "m",
+		"https://ann:ke?y@host/m":               "unknown",
 		"https://ann:key@host/m/q4?token=a/b@c": "q4",
 		"a\x1b[31m\n":                           "a [31m",
 		"a\xffb":                                "a\uFFFDb",

@@ -142,8 +142,9 @@ func (p project) oneVerdict(count int) {
 		case g.OK != ts.OK || g.OK != ts.Ajv || g.OK != santhosh(payload):
 			fault = fmt.Sprintf("Go %s, TypeScript %s, ajv %t, santhosh %t", g, ts, ts.Ajv, santhosh(payload))
 		case !g.OK:
-			// With one fault, the code and path agree too. A foreign object brings several.
-			if g.String() != ts.String() && inGo[i-i%4].OK && !strings.HasSuffix(g.Error.Path, "/a") {
+			// With one fault, the code and path agree too. A foreign object or another version brings several.
+			several := strings.HasSuffix(g.Error.Path, "/a") || !strings.Contains(payload, fmt.Sprintf(`"schema_version":%d`, versions[i].Number))
+			if g.String() != ts.String() && inGo[i-i%4].OK && !several {
 				fault = fmt.Sprintf("Go %s, TypeScript %s", g, ts)
 			}
 		case !santhosh(string(g.Event)):
