@@ -61,6 +61,12 @@ interface Envelope {
   min_reader_version: unknown;
 }
 
+const MAX_BYTES = 16 * 1024 * 1024;
+
+function tooLarge(): Fault {
+  return expected("too_large", "at most 16 MiB");
+}
+
 function hook(hooks: object | undefined, type: string, version: number) {
   return (hooks as ByVersion<(...values: unknown[]) => unknown> | undefined)?.[type]?.[version];
 }
@@ -77,12 +83,26 @@ function copy<T>(value: T): T {
   return JSON.parse(JSON.stringify(value));
 }
 
-function missingFrom(kept: unknown, sent: unknown, path: string[]): string[] {
-  if (typeof sent !== "object" || sent === null) return [];
-  return Object.entries(sent).flatMap(([key, item]) => {
-    const found = Object.getOwnPropertyDescriptor(kept, key);
-    return found ? missingFrom(found.value, item, [...path, key]) : [pointer([...path, key])];
-  });
+/** Lists the keys that were dropped. Their paths may not add up to more than a payload. */
+function missingFrom(kept: unknown, sent: unknown): string[] {
+  const paths: string[] = [];
+  let size = 0;
+  const compare = (left: unknown, right: unknown, path: string): void => {
+    if (typeof right !== "object" || right === null) return;
+    for (const [key, item] of Object.entries(right)) {
+      const found = Object.getOwnPropertyDescriptor(left, key);
+      const here = path + pointer([key]);
+      if (found) {
+        compare(found.value, item, here);
+      } else {
+        if (size > MAX_BYTES) throw tooLarge();
+        size += here.length;
+        paths.push(here);
+      }
+    }
+  };
+  compare(kept, sent, "");
+  return paths;
 }
 
 export function minReader(value: unknown): Verdict {
@@ -139,7 +159,7 @@ function readOther<Event>(
     const event = copy(value);
     const verdict = droppingUnknown(check, event);
     if (verdict) return verdict;
-    const dropped = missingFrom(event, value, []);
+    const dropped = missingFrom(event, value);
     event.schema_version = newest;
     delete event.min_reader_version;
     return { ok: true, event: event as Event, dropped };
@@ -171,8 +191,6 @@ export function decodeAs<Event>(types: readonly EventType[], value: unknown, opt
   return result instanceof Fault ? refused(shallow(value) ?? result) : result;
 }
 
-const MAX_BYTES = 16 * 1024 * 1024;
-
 function tooLong(text: string): boolean {
   if (text.length * 3 <= MAX_BYTES) return false;
   let bytes = text.length;
@@ -184,7 +202,7 @@ function tooLong(text: string): boolean {
 }
 
 export function parseAs<Event>(types: readonly EventType[], text: string, options?: Options): Result<Event> {
-  if (tooLong(text)) return refused(expected("too_large", "at most 16 MiB"));
+  if (tooLong(text)) return refused(tooLarge());
   let value: unknown;
   try {
     value = JSON.parse(text.charCodeAt(0) === 0xfeff ? text.slice(1) : text);

@@ -19,9 +19,9 @@ export function within<Old, New>(path: (string | number)[], value: Old, convert:
   }
 }
 
-/** Refuses now what the Go type of the next version could not hold. */
-export function recode(value: unknown, check: Check): unknown {
-  const fault = check(value);
+/** Where the Go type changes, Go writes the value as the old type and reads it as the new, and either may refuse it. */
+export function recode(value: unknown, checkOld: Check, checkNew: Check): unknown {
+  const fault = checkOld(value) ?? checkNew(value);
   if (fault) throw fault;
   return value;
 }
