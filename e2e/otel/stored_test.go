@@ -39,10 +39,10 @@ func (c *collector) ingest(dataDir, events string) {
 	c.runtally(dataDir, 0, "ingest", path)
 }
 
-// toolCalls makes one run, of one span, for each number.
-func toolCalls(from, to int) string {
+// toolCalls makes n runs of one span each.
+func toolCalls(n int) string {
 	var lines strings.Builder
-	for i := from; i < to; i++ {
+	for i := range n {
 		fmt.Fprintf(&lines, `{"type":"tool_call","schema_version":1,"run_id":"r%d","trace_id":"t%[1]d","invocation_id":"i","tool_name":"tool-%[1]d",`+
 			`"started_at":"2026-09-01T12:00:00Z","duration_ms":1,"status":"success","retry_count":null,"exception_type":null}`+"\n", i)
 	}
@@ -132,10 +132,10 @@ func TestImportedLogsAreExportedWithoutContent(t *testing.T) {
 
 func TestOnlyWhatIsNewIsSent(t *testing.T) {
 	c, dir := newCollector(t), t.TempDir()
-	c.ingest(dir, toolCalls(0, 3))
+	c.ingest(dir, toolCalls(3))
 	_, cursor, _ := strings.Cut(strings.TrimSpace(c.export(dir, 0)), "cursor: ")
 	want(t, "at first", len(c.drain()), 3)
-	c.ingest(dir, toolCalls(0, 5))
+	c.ingest(dir, toolCalls(5))
 	for _, step := range []struct {
 		args  []string
 		spans int
@@ -158,7 +158,7 @@ func TestTheCursorPassesOnlyWhatWasAccepted(t *testing.T) {
 	for name, fail := range failures {
 		t.Run(name, func(t *testing.T) {
 			c, dir := newCollector(t), t.TempDir()
-			c.ingest(dir, toolCalls(0, 2500))
+			c.ingest(dir, toolCalls(2500))
 			c.answer(func(request int, w http.ResponseWriter, r *http.Request) bool {
 				return request > 1 && fail(request, w, r)
 			})
@@ -176,7 +176,7 @@ func TestTheCursorPassesOnlyWhatWasAccepted(t *testing.T) {
 func TestWhatIsTriedAgain(t *testing.T) {
 	for status, requests := range map[int]int{429: 2, 503: 2, 400: 1, 401: 1, 500: 1} {
 		c, dir := newCollector(t), t.TempDir()
-		c.ingest(dir, toolCalls(0, 1))
+		c.ingest(dir, toolCalls(1))
 		c.answer(func(request int, w http.ResponseWriter, _ *http.Request) bool {
 			if request == 1 {
 				w.WriteHeader(status)
@@ -193,7 +193,7 @@ func TestWhatIsTriedAgain(t *testing.T) {
 func TestAPartialSuccessIsReportedAndNotSentAgain(t *testing.T) {
 	for rejected, message := range []string{"warning: the endpoint says: too old", "rejected 1 span, which OTLP forbids sending again: too old"} {
 		c, dir := newCollector(t), t.TempDir()
-		c.ingest(dir, toolCalls(0, 3))
+		c.ingest(dir, toolCalls(3))
 		c.answer(func(_ int, w http.ResponseWriter, _ *http.Request) bool {
 			response := ptraceotlp.NewExportResponse()
 			response.PartialSuccess().SetRejectedSpans(int64(rejected))

@@ -117,7 +117,7 @@ func (a *app) noteDamage(broken []logs.Damage) {
 			place, unit = fmt.Sprintf("%s: %s, id %d", name, d.Table, d.First), "broken row"
 		}
 		if i < maxNamedFiles {
-			a.notef("warning: %s: not a whole, valid record (%s in all)", place, count(d.Count, unit))
+			a.notef("warning: %s: %v; skipped %s", place, d.Cause, count(d.Count, unit))
 		}
 	}
 	if total > 0 {

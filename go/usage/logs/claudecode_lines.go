@@ -154,7 +154,7 @@ type claudeCall struct {
 	usage           claudeUsage // which Call points into
 }
 
-func (p *claudeParser) take(line *claudeLine) bool {
+func (p *claudeParser) take(line *claudeLine) error {
 	if line.session != "" && line.session != string(p.Session) {
 		p.Session = spec.CleanID(line.session)
 	}
@@ -168,20 +168,22 @@ func (p *claudeParser) take(line *claudeLine) bool {
 		thread.Agent = spec.CleanID(agent)
 	}
 	switch {
+	case entry.model == "<synthetic>": // a notice that Claude Code wrote itself
 	case entry.kind == "assistant":
-		if entry.at.IsZero() || entry.hasBadCount || entry.id == "" {
-			return false
+		if err := faultOf(entry.at, entry.hasBadCount); err != nil {
+			return err
 		}
-		if entry.model != "<synthetic>" { // an error message that Claude Code wrote itself
-			p.takeAnswer(entry, thread, asked)
+		if entry.id == "" {
+			return errNoID
 		}
+		p.takeAnswer(entry, thread, asked)
 	case entry.kind == "user" && !entry.at.IsZero():
 		if entry == &line.own {
 			p.Asked = entry.at
 		}
 		p.takeResults(entry)
 	}
-	return true
+	return nil
 }
 
 func (p *claudeParser) takeAnswer(e *claudeEntry, thread claudeThread, asked time.Time) {

@@ -122,6 +122,12 @@ func TestBrokenLinesAreCountedAndSkipped(t *testing.T) {
 	damage := f.run().Broken[0]
 	f.want("first and count", []int{int(damage.First), damage.Count}, []int{3, len(bad)})
 	f.want("runs", f.outputs(), map[spec.ID]string{"s": "9"})
+
+	for line, cause := range map[string]error{bad[3]: errNotObject, bad[5]: errBadTime, bad[7]: errNoID, bad[8]: errBadCount, "{}\r{}\r": errNotObject} {
+		f := newFixture(t, ClaudeCode)
+		f.write("s.jsonl", line)
+		f.want(line, f.run().Broken[0].Cause.Error(), cause.Error())
+	}
 }
 
 func TestARewrittenFileIsReadFromItsStart(t *testing.T) {

@@ -128,8 +128,7 @@ func (f *families) enter(ctx context.Context, p *codexParser) error {
 		l.result.Orphans = append(l.result.Orphans, p.ID)
 	}
 	// Opening the first part notes that the rollout is known, even with no call of its own.
-	run, err := l.open(ctx, p.ID, place)
-	if err != nil {
+	if _, err := l.open(ctx, p.ID, place); err != nil {
 		return err
 	}
 	seen, lent, inherited := f.printSet(string(p.ID)), f.printSet(lentTo(p.ID)), f.printSet(string(p.Parent))
@@ -145,7 +144,8 @@ func (f *families) enter(ctx context.Context, p *codexParser) error {
 			continue
 		}
 		p.Copying = p.Copying && (isOrphan || !item.isCounted)
-		if run, err = l.open(ctx, partOf(p.ID, item.part), place); err != nil {
+		run, err := l.open(ctx, partOf(p.ID, item.part), place)
+		if err != nil {
 			return err
 		}
 		if item.tool != nil {

@@ -150,7 +150,7 @@ type codexItem struct {
 	tool      *spec.ToolCall
 }
 
-func (p *codexParser) take(line *codexLine) bool {
+func (p *codexParser) take(line *codexLine) error {
 	kind := line.kind
 	if kind == "event_msg" || kind == "response_item" {
 		kind = line.payloadKind
@@ -167,8 +167,8 @@ func (p *codexParser) take(line *codexLine) bool {
 			p.Tier = provider.Tier(line.tier)
 		}
 	case "token_count", "token_usage_record", "compacted":
-		if line.at.IsZero() || line.hasBadCount {
-			return false
+		if err := faultOf(line.at, line.hasBadCount); err != nil {
+			return err
 		}
 		p.takeUsage(kind, line)
 	case "function_call", "custom_tool_call", "local_shell_call":
@@ -182,7 +182,7 @@ func (p *codexParser) take(line *codexLine) bool {
 			p.add(fingerprintOf("tool", line.callID)).tool = use.finish(id, line.at, line.toolFailed)
 		}
 	}
-	return true
+	return nil
 }
 
 func (p *codexParser) takeMeta(line *codexLine) {

@@ -119,7 +119,7 @@ func copyHorusRows(ctx context.Context, l *ledger, db *sql.DB, path string, plac
 	}
 	defer func() { _ = tx.Rollback() }() // it has only read
 	tables, err := queryHorus(ctx, tx, path, place)
-	if err != nil {
+	if err != nil || tables.end == place {
 		return place, err
 	}
 	for trace, ok := tables.nextTrace(); ok; trace, ok = tables.nextTrace() {
@@ -156,7 +156,7 @@ func (t *horusTables) enter(l *ledger, trace string) {
 			s.DurationMS = s.FinishedAt.Sub(s.StartedAt).Milliseconds()
 		}
 		if s.RollUp(); event.Validate(s) != nil {
-			t.traces.damage.add(row.id)
+			t.traces.damage.add(row.id, errBadRow)
 		} else {
 			events = []event.Event{s}
 			l.newsOf(id)

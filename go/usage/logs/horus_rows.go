@@ -49,7 +49,7 @@ type horusTables struct {
 	end        horusPlace
 }
 
-// queryHorus starts the queries, which end with tx.
+// queryHorus starts the queries, which end with tx, unless no row is new.
 func queryHorus(ctx context.Context, tx *sql.Tx, path string, from horusPlace) (*horusTables, error) {
 	t := &horusTables{parents: map[spec.ID]spec.ID{}}
 	var knownTools, knownTraces int64
@@ -57,10 +57,11 @@ func queryHorus(ctx context.Context, tx *sql.Tx, path string, from horusPlace) (
 		Scan(&t.knownCalls, &knownTools, &knownTraces, &t.end.Call, &t.end.Tool, &t.end.Trace); err != nil {
 		return nil, fmt.Errorf("not a database of horus-os with its usage tables: %w", err)
 	}
-	if t.end != from {
-		if err := t.readParents(ctx, tx); err != nil {
-			return nil, err
-		}
+	if t.end == from {
+		return t, nil
+	}
+	if err := t.readParents(ctx, tx); err != nil {
+		return nil, err
 	}
 	t.traces.damage, t.traces.convert = Damage{Path: path, Table: "traces"}, horusSummary
 	t.calls.damage, t.calls.convert = Damage{Path: path, Table: "llm_calls"}, horusCall
@@ -104,14 +105,12 @@ type horusHead struct {
 	start, end time.Time
 }
 
-var errBadValue = errors.New("a time, duration or status is not one that horus-os writes")
-
 func (h *horusHead) scan(rows *sql.Rows, others ...any) error {
 	if err := rows.Scan(append([]any{&h.id, &h.trace, &h.createdAt, &h.latencyMS}, others...)...); err != nil {
 		return err
 	}
 	if h.end = parseTime([]byte(h.createdAt)); h.end.IsZero() || h.latencyMS < 0 || h.latencyMS > min(h.end.UnixMilli(), math.MaxInt64/int64(time.Millisecond)) {
-		return errBadValue
+		return errBadRow
 	}
 	h.start = h.end.Add(-time.Duration(h.latencyMS) * time.Millisecond)
 	return nil
@@ -144,7 +143,7 @@ func (c *horusCursor[T]) advance() {
 		if row.value, err = c.convert(c.rows, &row.horusHead); err == nil {
 			c.next = &row
 		} else {
-			c.damage.add(row.id)
+			c.damage.add(row.id, errBadRow) // err may quote the value
 		}
 	}
 }
@@ -181,7 +180,7 @@ func horusSummary(rows *sql.Rows, h *horusHead) (*spec.RunUsageSummary, error) {
 	case "cancelled":
 		s.TerminalReason = spec.RunCancelled
 	default:
-		return nil, errBadValue
+		return nil, errBadRow
 	}
 	return s, nil
 }

@@ -9,6 +9,7 @@ package logs
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/runtally/runtally/go/usage/price"
@@ -70,14 +71,24 @@ type Damage struct {
 	Path string
 	// Table is empty for a log.
 	Table string
-	// First is the first one's line number or row id.
+	// First is the first one's line number or row id, and Cause says what was
+	// expected of it, without quoting it.
 	First int64
+	Cause error
 	Count int
 }
 
-func (d *Damage) add(place int64) {
+var (
+	errNotObject = errors.New("expected one whole JSON object on the line, in UTF-8")
+	errBadTime   = errors.New("expected a timestamp in RFC 3339")
+	errBadCount  = errors.New("expected token counts to be whole numbers from 0 to 10¹²")
+	errNoID      = errors.New("expected message.id")
+	errBadRow    = errors.New("expected times, counts, costs and statuses as horus-os writes them")
+)
+
+func (d *Damage) add(place int64, cause error) {
 	if d.Count++; d.Count == 1 {
-		d.First = place
+		d.First, d.Cause = place, cause
 	}
 }
 

@@ -34,8 +34,8 @@ const (
 type format[L, P any] struct {
 	fields *jsonwatch.Tree[L]
 	start  func(path string) *P
-	// take reports whether the line made sense.
-	take  func(*P, *L) bool
+	// take returns why the line is broken, if it is.
+	take  func(*P, *L) error
 	reset func(*L)
 }
 
@@ -202,12 +202,19 @@ func (r *reader[L, P]) readLines(in io.Reader, file *parsedFile[P]) error {
 		if err != nil {
 			return err
 		}
-		if !line.ended && !line.blank && !line.isObject {
+		var fault error
+		switch {
+		case line.blank:
+		case !r.scanner.Done() && !line.ended:
 			file.unfinished = true
 			return nil
+		case !r.scanner.Done() || line.hasSurplus:
+			fault = errNotObject
+		default:
+			fault = r.take(file.Parser, &r.line)
 		}
-		if !line.blank && (!line.isObject || !r.take(file.Parser, &r.line)) {
-			file.damage.add(file.Lines + 1)
+		if fault != nil {
+			file.damage.add(file.Lines+1, fault)
 		}
 		if file.Offset += line.length; !line.ended {
 			return nil
@@ -219,24 +226,26 @@ func (r *reader[L, P]) readLines(in io.Reader, file *parsedFile[P]) error {
 type lineShape struct {
 	length int64
 	// ended is false if the file ends before the line does.
-	ended, blank, isObject bool
+	ended, blank bool
+	// hasSurplus is true if something follows the object.
+	hasSurplus bool
 }
 
 // scanLine picks the next line's fields into r.line.
 func (r *reader[L, P]) scanLine() (lineShape, error) {
 	r.scanner.Reset()
 	r.reset(&r.line)
-	line, hasSurplus := lineShape{blank: true}, false
+	line := lineShape{blank: true}
 	for {
 		part, err := r.buffer.ReadSlice('\n')
 		if line.length += int64(len(part)); line.blank {
 			part = bytes.TrimPrefix(part, []byte("\ufeff"))
 			line.blank = isBlank(part)
 		}
-		hasSurplus = hasSurplus || !isBlank(r.scanner.Scan(part))
+		line.hasSurplus = line.hasSurplus || !isBlank(r.scanner.Scan(part))
 		switch {
 		case err == nil, errors.Is(err, io.EOF):
-			line.ended, line.isObject = err == nil, r.scanner.Done() && !hasSurplus
+			line.ended = err == nil
 			return line, nil
 		case !errors.Is(err, bufio.ErrBufferFull):
 			return line, err

@@ -63,6 +63,17 @@ func parseTime(text []byte) (t time.Time) {
 	return t.UTC().Truncate(time.Microsecond) // as it is stored
 }
 
+// faultOf checks what every line with usage needs.
+func faultOf(at time.Time, hasBadCount bool) error {
+	switch {
+	case at.IsZero():
+		return errBadTime
+	case hasBadCount:
+		return errBadCount
+	}
+	return nil
+}
+
 // toolUse is a tool call that waits for its result.
 type toolUse struct {
 	Name spec.Label `json:"name"`
