@@ -140,9 +140,10 @@ func (s scenario) check(t *testing.T, sdk sdk) {
 	}
 
 	c, counts, model := summary.Calls[0], s.counts, "answered"
-	if counts == "" {
+	switch counts {
+	case "":
 		counts = sdk.wire.atCut
-	} else if counts == noCounts {
+	case noCounts:
 		model = "-asked"
 	}
 	equal(t, "outcome", fmt.Sprint(c.TerminalReason, " ", show(c.ExceptionType)), s.outcome)

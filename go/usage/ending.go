@@ -14,8 +14,8 @@ import (
 	"github.com/runtally/runtally/spec"
 )
 
-// ErrMaxTurns, or an error that wraps it, ends a run as having hit its limit
-// of turns, which is not counted as a failure.
+// ErrMaxTurns ends a run as having hit its limit of turns, which is not counted
+// as a failure. So does an error that wraps it.
 var ErrMaxTurns = errors.New("the run reached its limit of turns")
 
 // An ending is all that is kept of an error.

@@ -21,7 +21,7 @@ type Subscriber interface {
 	Receive(ctx context.Context, batch []Delivery) error
 }
 
-// A LosslessSubscriber, such as the store, has no events dropped. Its queue
+// A LosslessSubscriber has no events dropped; the store is one. Its queue
 // has no bound, and a batch on which it fails is offered again until it
 // succeeds, so receiving an event twice must do no harm.
 type LosslessSubscriber interface {
