@@ -44,7 +44,8 @@ const (
 // Column is one column of a Table.
 type Column struct {
 	Name    string
-	Path    string // the dotted keys that lead to it
+	Keys    []string // that lead to it; none for the presence of an embedded pointer
+	Path    string   // the same, dotted
 	Doc     string
 	Pos     token.Position
 	Storage Storage
@@ -64,6 +65,7 @@ func (c *Column) Nullable() bool { return c.Optional || len(c.Within) > 0 }
 // a struct that may be missing, whose columns are then all NULL.
 type Slot struct {
 	Selector string // from the table's type, valid in any package
+	Path     string // of a struct with a key: the dotted keys that lead to it
 	Absent   Absence
 	// Column is the field's column. For a struct pointer, it is the column that
 	// is NULL only when the pointer is nil.

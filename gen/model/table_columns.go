@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"go/types"
+	"reflect"
 	"slices"
 )
 
@@ -12,6 +13,7 @@ const maxColumns = 2000
 // place is where a struct's fields go: what comes before their names.
 type place struct {
 	selector, column, path string
+	keys                   []string
 }
 
 // flatten plans the table's slots and columns, and reports whether it could.
@@ -38,6 +40,7 @@ func (p *tablePlanner) structSlots(t *Type, at place) []*Slot {
 	p.open = append(p.open, t)
 	defer func() { p.open = p.open[:len(p.open)-1] }()
 
+	p.refuseOffWire(t)
 	root := &Slot{}
 	embeds := map[*Embed]*Slot{}
 	for _, f := range t.Fields {
@@ -56,13 +59,13 @@ func (p *tablePlanner) structSlots(t *Type, at place) []*Slot {
 				embedSelector, _ := exportedSelector(t.Go, embed.In, embed.Name)
 				embeds[embed] = &Slot{
 					Selector: at.selector + embedSelector, Struct: true, Absent: AbsentIfNil,
-					Column: presence(at.column+snakeCase(embed.Name), at.path+embed.Name, f),
+					Column: presence(place{column: at.column + snakeCase(embed.Name), path: at.path + embed.Name}, f),
 				}
 				parent.Parts = append(parent.Parts, embeds[embed])
 			}
 			parent = embeds[embed]
 		}
-		parent.Parts = append(parent.Parts, p.fieldSlots(f, place{at.selector + selector, p.columnName(f, at.column), at.path + f.Key})...)
+		parent.Parts = append(parent.Parts, p.fieldSlots(f, place{at.selector + selector, p.columnName(f, at.column), at.path + f.Key, append(slices.Clip(at.keys), f.Key)})...)
 	}
 	return root.Parts
 }
@@ -74,16 +77,16 @@ func (p *tablePlanner) fieldSlots(f *Field, at place) []*Slot {
 	}
 	p.leaves++
 	if t.Kind == Struct && !slices.ContainsFunc(p.open, func(open *Type) bool { return types.Identical(open.Go, t.Go) }) {
-		parts := p.structSlots(t, place{at.selector + ".", at.column + "_", at.path + "."})
+		parts := p.structSlots(t, place{at.selector + ".", at.column + "_", at.path + ".", at.keys})
 		switch {
 		case absent == AbsentIfNil:
-			return []*Slot{{Selector: at.selector, Struct: true, Absent: absent, Parts: parts, Column: presence(at.column, at.path, f)}}
+			return []*Slot{{Selector: at.selector, Struct: true, Absent: absent, Parts: parts, Path: at.path, Column: presence(at, f)}}
 		case absent == NeverAbsent || len(parts) == 0:
 			return parts
 		}
-		return []*Slot{{Selector: at.selector, Struct: true, Absent: absent, Parts: parts}}
+		return []*Slot{{Selector: at.selector, Struct: true, Absent: absent, Parts: parts, Path: at.path}}
 	}
-	c := &Column{Name: at.column, Path: at.path, Doc: f.Doc, Pos: f.Pos, Type: t, Storage: storageOf(t), Optional: absent != NeverAbsent}
+	c := &Column{Name: at.column, Keys: at.keys, Path: at.path, Doc: f.Doc, Pos: f.Pos, Type: t, Storage: storageOf(t), Optional: absent != NeverAbsent}
 	if c.Storage == StoreJSON {
 		p.refuseUnstored(c)
 	}
@@ -91,8 +94,8 @@ func (p *tablePlanner) fieldSlots(f *Field, at place) []*Slot {
 }
 
 // presence is the column that a struct pointer gets if no other can tell that it is nil.
-func presence(name, path string, f *Field) *Column {
-	return &Column{Name: name + "_present", Path: path, Doc: "1 unless " + path + " is null.", Pos: f.Pos, Storage: StorePresence}
+func presence(at place, f *Field) *Column {
+	return &Column{Name: at.column + "_present", Keys: at.keys, Path: at.path, Doc: "1 unless " + at.path + " is null.", Pos: f.Pos, Storage: StorePresence}
 }
 
 // collect lists the columns in order, and settles which one speaks for each struct pointer.
@@ -151,6 +154,23 @@ func storageOf(t *Type) Storage {
 }
 
 var wideUnsigned = []types.BasicKind{types.Uint64, types.Uint, types.Uintptr}
+
+// refuseOffWire stops at a field that asks for a column and would get none.
+func (p *tablePlanner) refuseOffWire(t *Type) {
+	owners := []types.Type{t.Go}
+	for _, embed := range t.Embeds {
+		owners = append(owners, embed.Go)
+	}
+	for _, owner := range owners {
+		fields, _ := owner.Underlying().(*types.Struct)
+		for i := 0; fields != nil && i < fields.NumFields(); i++ {
+			if tag := reflect.StructTag(fields.Tag(i)); tag.Get("json") == "-" && tag.Get("db") != "" && tag.Get("db") != "-" {
+				p.refuse("column-off-wire", fmt.Sprintf("%s.%s has a db tag, but its `json:\"-\"` leaves it out of table %s too", t.Name, fields.Field(i).Name(), p.Name),
+					"to store it, give it a JSON key in a struct that embeds the event, and put //gen:table there; else remove the db tag")
+			}
+		}
+	}
+}
 
 // refuseUnstored keeps db:"-" honest: a JSON column holds its value whole.
 func (p *tablePlanner) refuseUnstored(c *Column) {

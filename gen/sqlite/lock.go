@@ -17,7 +17,8 @@ import (
 // lock is what the last run of gen knew and the migrations cannot tell: which
 // objects were declared, and what each column's values mean.
 type lock struct {
-	Migration int // the last one at the time
+	Migration int            // the last one at the time
+	Events    map[string]int `yaml:",omitempty"` // the version that the rows are at
 	Objects   []string
 	Columns   map[string]*shape // by "table.column"
 	Types     map[string]*shape `yaml:",omitempty"` // the structs and unions inside JSON columns
@@ -38,19 +39,28 @@ func (p *printer) readLock() *lock {
 	return l
 }
 
-// shapes returns a lock with the shapes of the spec's columns.
-func (p *printer) shapes() *lock {
-	l := &lock{Columns: map[string]*shape{}, Types: map[string]*shape{}}
+// currentShapes returns a lock with what the spec's columns mean.
+func (p *printer) currentShapes() *lock {
+	l := &lock{Events: map[string]int{}, Columns: map[string]*shape{}, Types: map[string]*shape{}}
+	for _, e := range p.spec.Events {
+		l.Events[e.Name] = e.Current().Number
+	}
+	isLast := func(s versionStep) bool { return s.from == s.event.Versions[len(s.event.Versions)-2].Number }
 	for _, t := range p.tables {
 		for _, c := range t.columns {
-			l.Columns[t.Name+"."+c.Name] = l.columnShape(c)
+			s := l.columnShape(c)
+			o := p.lineage.trace(t.Type, c, isLast)
+			if step := strings.ReplaceAll(o.value, oldValue, strings.Join(o.keys, ".")); o.traced && step != c.Path && step != sqlNull {
+				s.LastStep = step
+			}
+			l.Columns[t.Name+"."+c.Name] = s
 		}
 	}
 	return l
 }
 
 func (p *printer) lock(migration int, want *catalog) []byte {
-	l := p.shapes()
+	l := *p.shapes
 	l.Migration = migration
 	for _, o := range want.objects {
 		l.Objects = append(l.Objects, o.name)
@@ -67,31 +77,18 @@ func (p *printer) lock(migration int, want *catalog) []byte {
 	return []byte(b.String())
 }
 
-// checkShapes stops a change that leaves a column's SQL type alone, but after
-// which stored values would be refused or misread.
-func (p *printer) checkShapes(locked *lock, past *history) {
-	now := p.shapes()
-	for _, t := range p.tables {
-		stored := past.catalog.byName[t.Name]
-		for _, c := range t.columns {
-			name := t.Name + "." + c.Name
-			if stored == nil || locked.Columns[name] == nil || !sameInSQL(stored.columns[c.Name], c) {
-				continue
-			}
-			comparison := shapeComparison{was: locked, now: now, seen: map[[2]string]bool{}}
-			comparison.compare(c.Path, locked.Columns[name], now.Columns[name])
-			if len(comparison.breaks) == 0 || past.mentions(locked.Migration, c.Name) {
-				continue
-			}
-			p.problems.Add(c.Pos, "migration-needed",
-				fmt.Sprintf("the values stored in %s may no longer fit: %s", name, strings.Join(comparison.breaks, "; ")),
-				past.cure(t.Name, "convert them (if no row needs it, a comment that names the column will do)",
-					fmt.Sprintf("UPDATE %s SET %s = ...;", quote(t.Name), quote(c.Name))))
-		}
-	}
+// predates reports whether the stored rows are from before a step.
+func (l *lock) predates(s versionStep) bool {
+	version, known := l.Events[s.event.Name]
+	return known && s.from >= version
 }
 
-// sameInSQL reports whether a column's definition is unchanged. If not, that is reported instead.
-func sameInSQL(stored *storedColumn, c *model.Column) bool {
-	return stored != nil && stored.sqlType == formOf(c).sql && stored.notNull != c.Nullable()
+// columnAt returns the stored column that held the value at some dotted keys, or "".
+func (l *lock) columnAt(stored *object, path string) string {
+	for _, c := range inOrder(stored.columns) {
+		if was := l.Columns[stored.name+"."+c.name]; was != nil && was.Path == path {
+			return c.name
+		}
+	}
+	return ""
 }

@@ -159,6 +159,10 @@ func (w *mapperPrinter) unwrap(c *model.Column) (value, valid string) {
 	switch field, f := w.field(c), formOf(c); {
 	case w.goType(c) == f.goType:
 		return field, field + " != nil"
+	case c.Storage == model.StorePresence && w.NullPointers:
+		return "", fmt.Sprintf("%s != nil && *%[1]s != 0", field)
+	case c.Storage == model.StorePresence:
+		return "", field + ".Int64 != 0"
 	case w.NullPointers:
 		return "*" + field, field + " != nil"
 	default:

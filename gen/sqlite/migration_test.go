@@ -95,7 +95,7 @@ var cureFile = regexp.MustCompile(`(?s)^write (.+?\.sql) .*?such as:\n(.*)\n\tor
 // follow writes the migration that a cure suggests, with its blanks filled in.
 func (p project) follow(cure string) {
 	match := cureFile.FindStringSubmatch(cure)
-	text := strings.NewReplacer("WHERE ...", "", "= ...", "= 1", "\t\t", "").Replace(match[2])
+	text := strings.NewReplacer("= ...", "= 1", "\t\t", "").Replace(match[2])
 	p.write("queries/migrations/"+filepath.Base(match[1]), text)
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/runtally/runtally/gen/evolve"
 	"github.com/runtally/runtally/gen/model"
 	"github.com/runtally/runtally/gen/sqlite"
 	"github.com/runtally/runtally/go/migrate"
@@ -61,6 +62,7 @@ func (p project) gen() error {
 	if err != nil {
 		return err
 	}
+	p.must(evolve.Plan(spec))
 	files, err := sqlite.Print(spec, p.path("queries"))
 	for path, data := range files {
 		name, _ := filepath.Rel(p.root, path)

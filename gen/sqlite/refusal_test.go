@@ -23,6 +23,7 @@ func TestTablesThatCannotBe(t *testing.T) {
 		"no ASCII":       {"t key=id", "Ärger string", "", "column-name", "Ärger"},
 		"hidden field":   {"t key=id", "inner\nA bool 'json:\"b\"'", "type inner struct{ A bool }", "column-hidden", "T.A"},
 		"secret in JSON": {"t key=id", "L []U", "type U struct{ A bool 'db:\"-\"' }", "column-unstored", "U.A"},
+		"off the wire":   {"t key=id", "A bool 'json:\"-\" db:\"a\"'", "", "column-off-wire", "T.A"},
 		"same Go field":  {"t key=id", "A bool 'json:\"a1\"'\nB bool 'json:\"a_1\"'", "", "sqlc-name", "the field A1"},
 		"same Go row":    {"cat key=id", "", "//gen:table cats key=a\ntype U struct{ A int32 }", "sqlc-name", `"Cat"`},
 		"name of sqlc's": {"queriers key=id", "", "", "sqlc-name", "its own Querier"},

@@ -12,7 +12,10 @@ import (
 
 // shape is the set of values that a column, or a part of its JSON, may hold.
 type shape struct {
+	Path string `yaml:",omitempty"` // of a column: its dotted keys
 	Kind string
+	// LastStep is what the event's newest migration makes a column of, unless of itself.
+	LastStep string `yaml:"last_step,omitempty"`
 	// Nulls counts the ways of being null: a column's own, and one for each
 	// optional struct around it.
 	Nulls    int    `yaml:",omitempty"`
@@ -30,7 +33,7 @@ type shape struct {
 
 // columnShape leaves out the bounds of a plain column, since reading one does not check them.
 func (l *lock) columnShape(c *model.Column) *shape {
-	s := &shape{Kind: string(c.Storage), Nulls: len(c.Within)}
+	s := &shape{Path: c.Path, Kind: string(c.Storage), Nulls: len(c.Within)}
 	if c.Optional {
 		s.Nulls++
 	}

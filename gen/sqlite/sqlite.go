@@ -41,6 +41,8 @@ type printer struct {
 	dir      string
 	config   *config
 	tables   []*table
+	lineage  *lineage
+	shapes   *lock
 	files    map[string][]byte
 	problems model.Problems
 }
@@ -77,7 +79,8 @@ func (p *printer) print(ctx context.Context) {
 	if want == nil {
 		return
 	}
-	p.checkShapes(locked, past)
+	p.lineage = newLineage(p.spec)
+	p.shapes = p.currentShapes()
 	p.migrate(ctx, past, want, locked)
 
 	p.files[p.config.schemaPath] = p.schema(handWritten)

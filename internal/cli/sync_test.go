@@ -7,8 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -98,8 +96,7 @@ func TestSync(t *testing.T) {
 
 	// The front speaks TLS, and can kill the command once an insert has gone through.
 	var victim atomic.Pointer[os.Process]
-	target, _ := url.Parse(servers[0].URL)
-	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy := clickhousetest.Proxy(servers[0].URL)
 	proxy.ModifyResponse = func(r *http.Response) error {
 		if process := victim.Load(); process != nil && strings.Contains(r.Request.URL.Query().Get("query"), "llm_calls") {
 			return victim.Swap(nil).Kill()

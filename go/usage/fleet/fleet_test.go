@@ -7,8 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -31,9 +29,7 @@ var anyone clickhouse.Access
 
 // intercept stands before a server. Around passes a request on by calling next.
 func intercept(t *testing.T, server string, around func(w http.ResponseWriter, r *http.Request, next http.Handler)) string {
-	target, err := url.Parse(server)
-	must(t, err)
-	next := httputil.NewSingleHostReverseProxy(target)
+	next := clickhousetest.Proxy(server)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { around(w, r, next) }))
 	t.Cleanup(proxy.Close)
 	return proxy.URL
