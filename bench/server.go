@@ -24,9 +24,9 @@ import (
 
 func init() {
 	comparisons = append(comparisons,
-		postRace("one POST; an overview every 100 ms", postedRuns, 100*time.Millisecond),
+		postRace("10,000 to a POST; an overview every 100 ms", 10_000, 100*time.Millisecond),
 		postRace("1,000 to a POST; an overview every 100 ms", 1000, 100*time.Millisecond),
-		postRace("one POST; overviews without a pause", postedRuns, 0),
+		postRace("10,000 to a POST; overviews without a pause", 10_000, 0),
 		drawRace("observability?since=30d", 5), drawRace("observability?since=24h", 5),
 		drawRace("agents?since=30d", 1), drawRace("runs?since=30d&sort=cost", 1))
 }

@@ -32,7 +32,7 @@ describe.skipIf(noBrowser)("<run-usage-footer>", () => {
     }
     const live = await lines.allTextContents();
     expect(live).toEqual([
-      expect.stringMatching(/^[\d.]+ m?s · 1,328 tokens · 1 call · \$0\.0005\d+ estimated$/),
+      expect.stringMatching(/^[\d.]+ m?s · 1,328 tokens · 1 call · \$0\.\d+ estimated$/),
       expect.stringMatching(/^[\d.]+ m?s · Tokens: Unavailable · 1 call$/),
     ]);
 

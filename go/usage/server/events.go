@@ -29,6 +29,8 @@ func (h *handler) events(w http.ResponseWriter, r *http.Request) {
 		h.fail(w, r, err)
 		return
 	}
+	h.writes.Add(1)
+	defer h.writes.Add(-1)
 	refusals := []api.Refusal{}
 	// What has arrived is stored even if the client leaves.
 	stored, err := h.ingester.Ingest(context.WithoutCancel(r.Context()), body, store.IngestOptions{

@@ -49,6 +49,9 @@ func (h *handler) overview(r request) (any, error) {
 	var timeline *report.TimelineReport
 	var cache *report.CacheReport
 	all, ctx := errgroup.WithContext(r.Context())
+	if h.writes.Load() > 0 {
+		all.SetLimit(1) // the store has one writer, which must not wait for a core
+	}
 	all.Go(func() error { return fillRows(ctx, &o.Models, h.source, report.ByModel, w) })
 	all.Go(func() error { return fillRows(ctx, &o.Agents, h.source, report.ByAgent, w) })
 	all.Go(func() error { return fillRows(ctx, &o.Tools, h.source, report.ByTool, w) })

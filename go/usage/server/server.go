@@ -12,6 +12,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/runtally/runtally/go/usage/price"
@@ -72,7 +73,9 @@ type handler struct {
 	source Source
 	// ingester is nil if the server is read-only.
 	ingester ingester
-	routes   *http.ServeMux
+	// writes counts the POSTs in flight.
+	writes atomic.Int32
+	routes *http.ServeMux
 }
 
 // New returns the handler of the API and the dashboard. To mount it under a
