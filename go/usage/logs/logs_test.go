@@ -13,6 +13,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/runtally/runtally/go/event"
+	"github.com/runtally/runtally/spec"
 )
 
 // eachSample runs a test on the model-written logs in testdata, which it must put in place itself.
@@ -185,21 +188,39 @@ func TestLinksAreFollowedOnce(t *testing.T) {
 	f.want("files, calls, failures", []int{got.Files, got.Calls, len(got.Unreadable)}, []int{1, 1, 0})
 }
 
-// Whatever a log holds, the import succeeds, and reading it again changes nothing.
-func FuzzImport(f *testing.F) {
-	for _, source := range []Source{ClaudeCode, Codex} {
-		for name, content := range filesIn(filepath.Join("testdata", string(source))) {
-			if strings.HasSuffix(name, ".jsonl") && len(content) < 4000 {
-				f.Add(source == Codex, content)
-			}
+func parseText[L, P any](f *format[L, P], content []byte) *P {
+	file := &parsedFile[P]{bookmark: bookmark[P]{Parser: f.start("log.jsonl")}}
+	check(f.newReader(nil).readLines(bytes.NewReader(content), file))
+	return file.Parser
+}
+
+// Whatever a log holds, it gives valid events: one that was not would fail every later import.
+func FuzzParsers(f *testing.F) {
+	for _, content := range filesIn("testdata") {
+		if len(content) < 6000 {
+			f.Add(content)
 		}
 	}
-	f.Fuzz(func(t *testing.T, isCodex bool, content []byte) {
-		fx := newFixture(t, map[bool]Source{false: ClaudeCode, true: Codex}[isCodex])
-		fx.write("log.jsonl", string(content))
-		fx.run()
-		exported := fx.export()
-		fx.runWith(Options{Restore: true})
-		fx.want("export", fx.export(), exported)
+	claude, codex := claudeFormat(), codexFormat()
+	f.Fuzz(func(t *testing.T, content []byte) {
+		valid := func(run spec.ID, call *spec.Call, tool *spec.ToolCall) {
+			var ev event.Event = &spec.LLMCall{RunID: run, TraceID: run, Call: *call}
+			if tool != nil {
+				tool.RunID, tool.TraceID, ev = run, run, tool
+			}
+			if err := event.Validate(ev); err != nil {
+				t.Error(err)
+			}
+		}
+		transcript, rollout := parseText(claude, content), parseText(codex, content)
+		for _, call := range transcript.calls {
+			valid(call.thread.run(), &call.Call, nil)
+		}
+		for _, tool := range transcript.tools {
+			valid(tool.thread.run(), new(spec.Call), tool.ToolCall)
+		}
+		for _, item := range rollout.found {
+			valid(rollout.ID, &item.call, item.tool)
+		}
 	})
 }
