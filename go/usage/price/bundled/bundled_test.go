@@ -34,6 +34,19 @@ func TestMainProviders(t *testing.T) {
 	}
 }
 
+// The standard rate is twice a batch's, so it is neither an estimate nor a lower bound.
+func TestTierIsNotPricedBeforeItsRatesBegin(t *testing.T) {
+	for _, tier := range []spec.ServiceTier{spec.TierBatch, spec.TierFlex, spec.TierPriority} {
+		c := sampleCall("openai", "gpt-5", 1000)
+		c.ServiceTier = &tier
+		later := Table().Cost(c)
+		c.StartedAt = c.StartedAt.AddDate(0, -1, 0)
+		if earlier := Table().Cost(c); earlier != nil || later == nil {
+			t.Errorf("%s: got %+v, and a month later %+v", tier, earlier, later)
+		}
+	}
+}
+
 type providerIDs struct {
 	ID     string
 	Models []struct{ ID string }

@@ -75,7 +75,7 @@ func (s *sheet) hasRate() bool {
 }
 
 // Rates returns the rates for a call. It reports false if there is none at
-// all, or if the card does not price the service tier.
+// all, or if the card does not price the service tier at that time.
 func (c *Card) Rates(at time.Time, tier spec.ServiceTier, promptSize int64) (Rates, bool) {
 	var rates Rates
 	if len(c.standard) == 0 {
@@ -83,11 +83,9 @@ func (c *Card) Rates(at time.Time, tier spec.ServiceTier, promptSize int64) (Rat
 	}
 	tierPriced := c.anyTier || tier == spec.TierStandard
 	for i := range c.variants {
-		if v := &c.variants[i]; v.tier == tier {
+		if v := &c.variants[i]; v.tier == tier && v.period.holds(at) {
 			tierPriced = true
-			if v.period.holds(at) {
-				rates.fill(v, promptSize)
-			}
+			rates.fill(v, promptSize)
 		}
 	}
 	current := len(c.standard) - 1

@@ -50,6 +50,8 @@ func liteLLMProvider(name string) string {
 		return "bedrock"
 	case "azure.ai.openai":
 		return "azure"
+	case "fireworks":
+		return "fireworks_ai"
 	case "x_ai":
 		return "xai"
 	case "mistral_ai":
