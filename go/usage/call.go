@@ -14,7 +14,7 @@ import (
 // A Call is one request to a model, its retries included. A nil Call does nothing.
 type Call struct {
 	scope scope
-	ctx   context.Context
+	ctx   context.Context // the host's, if it started the call
 	began time.Time
 
 	mu       sync.Mutex
@@ -42,27 +42,24 @@ func StartCall(ctx context.Context, providerName, model string) (context.Context
 		return ctx, nil
 	}
 	c := run.rec.startCall(ctx, run, providerName, model)
+	c.ctx = ctx
 	return context.WithValue(ctx, scopeKey{}, &c.scope), c
 }
 
 // startCall adds a call to run. If there is no run, or its summary has gone
 // out, the call gets a run of its own.
 func (r *Recorder) startCall(ctx context.Context, run *Run, providerName, model string) *Call {
-	c := &Call{ctx: ctx}
+	c := new(Call)
 	c.scope.call = c
 	c.event.Provider, c.event.Model = spec.CleanLabel(providerName), spec.CleanModel(model)
 	c.event.RetryCount = &c.retries
 	for owner := run; !owner.add(c); {
-		_, owner = r.Start(ctx, func(lone *Run) {
-			if lone.lone = true; run != nil {
-				lone.summary.Agent = run.summary.Agent
-			}
-		})
+		owner = r.startOwnRun(ctx, run, true)
 	}
 	return c
 }
 
-// add starts c's clock, unless the run has ended.
+// add gives c to the run, unless that has ended.
 func (r *Run) add(c *Call) bool {
 	if r == nil {
 		return false
@@ -72,8 +69,20 @@ func (r *Run) add(c *Call) bool {
 	if r.ended {
 		return false
 	}
+	c.hint, r.hint, r.latest = r.hint, "", c
+	if len(r.sequels) > 0 || !r.list(c) {
+		r.addToSequel(c)
+	}
+	return true
+}
+
+// list starts c's clock, if the summary has room for it. r.mu is held.
+func (r *Run) list(c *Call) bool {
+	if r.size+(r.openCalls+1)*openCallRoom > summaryRoom {
+		return false
+	}
+	r.openCalls++
 	c.scope.run, c.began = r, time.Now()
-	c.hint, r.hint = r.hint, ""
 	ev, s := &c.event, &r.summary
 	ev.RunID, ev.TraceID, ev.SessionID, ev.Agent = s.RunID, s.TraceID, s.SessionID, s.Agent
 	ev.AttemptID, ev.StartedAt = newID(c.began), c.began.UTC()
@@ -222,29 +231,11 @@ func (c *Call) publish(end ending) {
 	ev.DurationMS = &c.durationMS
 	ev.TerminalReason, ev.ExceptionType = c.ending.callOutcome(), c.ending.exception
 	ev.Cache = c.diagnoseCache()
+	c.requests = nil // its hashes grow with the prompt, and the run keeps every call
 	run.rec.prices.FillCall(&ev.Call)
-	if !run.canSum(&ev.Call) {
+	if !run.account(&ev.Call) {
 		c.report(provider.Usage{TokensDisagree: true})
 		ev.Cache, ev.Cost = nil, nil
 	}
 	run.publish(ev)
-}
-
-// canSum keeps absurd numbers from a provider from overflowing the run's
-// totals, which would cost the whole summary.
-func (r *Run) canSum(c *spec.Call) bool {
-	size, _ := sumTokens(&c.Tokens)
-	if c.Cost != nil {
-		size += c.Cost.NanoUSD
-	}
-	if c.Cache != nil && c.Cache.SavingsNanoUSD != nil {
-		size += max(*c.Cache.SavingsNanoUSD, -*c.Cache.SavingsNanoUSD)
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if size > event.MaxSafeInt-r.spent {
-		return false
-	}
-	r.spent += size
-	return true
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -56,10 +57,20 @@ func deferredEnding(ctx context.Context, err *error, panicked any) ending {
 	switch {
 	case panicked != nil:
 		return ending{spec.RunFailed, exceptionType(panicError{panicked})}
-	case err == nil:
-		return completed
+	case err != nil && *err != nil:
+		return endingOf(ctx, *err)
+	case endCalledByGoexit():
+		return failedWith("runtime.Goexit")
 	}
-	return endingOf(ctx, *err)
+	return completed
+}
+
+// endCalledByGoexit looks at the stack, as recover cannot tell a goroutine that
+// is exiting from a function that is returning.
+func endCalledByGoexit() bool {
+	const aboveEnd = 4 // Callers, this function, deferredEnding and End
+	var caller [1]uintptr
+	return runtime.Callers(aboveEnd, caller[:]) == 1 && runtime.FuncForPC(caller[0]-1).Name() == "runtime.Goexit"
 }
 
 func (e ending) callOutcome() spec.CallOutcome {

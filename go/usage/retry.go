@@ -118,7 +118,7 @@ func (c *Call) take(r result) (over bool) {
 func (c *Call) concludeRequests() {
 	q := c.requests
 	c.scope.run.rec.failed.remove(q.waiting)
-	if !q.byHand && c.event.Model == spec.CleanModel("") {
+	if !q.byHand && (c.event.Model == spec.CleanModel("") || q.sent.key.route.PricedByPath()) {
 		c.event.Model = spec.CleanModel(q.prompt().Model)
 	}
 	c.event.TokensPartial = c.event.TokensPartial || q.dropped

@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -22,10 +23,15 @@ type Run struct {
 	mu      sync.Mutex
 	summary spec.RunUsageSummary
 	calls   []*Call
+	latest  *Call // its own, or a sequel's
 	ended   bool
-	spent   int64                   // of the largest sum that an event can hold
 	hint    spec.InvalidationReason // for the next call
 	prompt  *sentPrompt             // the latest, if its session does not keep it
+
+	openCalls int
+	size      int    // of the ended calls, in the summary's JSON
+	summed    int64  // no total in the summary is larger
+	sequels   []*Run // those still open; the last takes new calls
 }
 
 // A scope is what a context carries: a run, and perhaps a call within it.
@@ -114,7 +120,7 @@ func (r *Recorder) Start(ctx context.Context, opts ...RunOption) (context.Contex
 }
 
 // End finishes the run with the error that its function returns, or with its
-// panic, which then goes on. It must be deferred directly:
+// panic or [runtime.Goexit], which then goes on. It must be deferred directly:
 //
 //	defer run.End(&err)
 //
@@ -166,13 +172,17 @@ func (r *Run) Summary() *spec.RunUsageSummary {
 // finish returns at once if another goroutine is already finishing the run.
 func (r *Run) finish(end ending) {
 	r.mu.Lock()
-	first, calls := !r.ended, r.calls
+	first, calls, sequels := !r.ended, r.calls, r.sequels
 	r.ended = true
 	r.mu.Unlock()
 	if !first {
 		return
 	}
 
+	for _, sequel := range sequels {
+		sequel.finish(completed)
+		<-sequel.done
+	}
 	s := &r.summary
 	s.Calls = make([]spec.Call, len(calls))
 	for i, c := range calls {
@@ -223,10 +233,8 @@ func StampFrom(ctx context.Context) Stamp {
 	stamp := Stamp{RunID: s.run.summary.RunID, TraceID: s.run.summary.TraceID}
 	s.run.mu.Lock()
 	defer s.run.mu.Unlock()
-	if s.call != nil {
-		stamp.AttemptID = s.call.event.AttemptID
-	} else if n := len(s.run.calls); n > 0 {
-		stamp.AttemptID = s.run.calls[n-1].event.AttemptID
+	if call := cmp.Or(s.call, s.run.latest); call != nil {
+		stamp.RunID, stamp.AttemptID = call.event.RunID, call.event.AttemptID
 	}
 	return stamp
 }

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/url"
 	"regexp"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -86,6 +87,26 @@ func TestPanicIsRecordedAndGoesOn(t *testing.T) {
 	defer call.End(nil)
 	defer usage.StartTool(ctx, "search").End(nil)
 	panic(canary)
+}
+
+func TestGoexitIsAFailure(t *testing.T) {
+	rec := record(t)
+	var exiting sync.WaitGroup
+	exiting.Go(func() {
+		var err error
+		ctx, run := rec.Start(t.Context())
+		defer run.End(&err)
+		_, call := usage.StartCall(ctx, "p", "m")
+		defer call.End(nil)
+		defer usage.StartTool(ctx, "search").End(&err)
+		defer func() { defer usage.StartTool(ctx, "clean up").End(nil) }()
+		runtime.Goexit()
+	})
+	exiting.Wait()
+	s, tools := eventsOf[*spec.RunUsageSummary](rec)[0], eventsOf[*spec.ToolCall](rec)
+	equal(t, fmt.Sprint(s.TerminalReason, " ", show(s.ExceptionType)), "failed runtime.Goexit")
+	equal(t, outline(s.Calls...), "failed runtime.Goexit -/- r0")
+	equal(t, show(tools[0].ExceptionType)+" "+show(tools[1].ExceptionType), "- runtime.Goexit")
 }
 
 func TestRecordingByHand(t *testing.T) {

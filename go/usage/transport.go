@@ -126,11 +126,18 @@ func copyBody(req *http.Request) []byte {
 	if req.Body == nil || req.Body == http.NoBody {
 		return nil
 	}
+	if source := req.Body; req.GetBody == nil {
+		// It may be a pipe, which must not hold the request past its context's end.
+		defer context.AfterFunc(req.Context(), func() { _ = source.Close() })()
+	}
 	var body bytes.Buffer
 	body.Grow(int(min(max(req.ContentLength, 0), maxRequestCopy)) + bytes.MinRead)
 	n, err := body.ReadFrom(io.LimitReader(req.Body, maxRequestCopy))
 	var rest io.Reader = req.Body
 	if n < maxRequestCopy {
+		if err != nil {
+			err = cmp.Or(context.Cause(req.Context()), err)
+		}
 		rest = failingReader{cmp.Or(err, io.EOF)}
 	}
 	req.Body = struct {

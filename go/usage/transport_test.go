@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/runtally/runtally/go/usage"
+	"github.com/runtally/runtally/go/usage/price/bundled"
 	"github.com/runtally/runtally/spec"
 )
 
@@ -216,4 +218,33 @@ func FuzzTransport(f *testing.F) {
 		}
 		equal(t, rec.Close(), nil) // an invalid event would be lost
 	})
+}
+
+func TestStalledRequestBodyEndsWithItsContext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, run := record(t).Start(t.Context())
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		req := newRequest(ctx, chatURL, "")
+		req.Body, _ = io.Pipe()
+		req.GetBody = nil
+		resp, err := script(func(out *http.Request) (*http.Response, error) {
+			_, err := io.ReadAll(out.Body)
+			return nil, err
+		}).Do(req)
+		if !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v", err)
+			_ = resp.Body.Close()
+		}
+		equal(t, outline(run.Finish(nil).Calls...), "failed context.DeadlineExceeded -/- r0")
+	})
+}
+
+func TestBedrockProfileDecidesThePrice(t *testing.T) {
+	for profile, want := range map[string]int64{"global": 3_000_000, "us": 3_300_000} {
+		ctx, run := record(t, usage.WithPrices(bundled.Table())).Start(t.Context())
+		client := script(ok(`{"model":"claude-sonnet-4-6","usage":{"input_tokens":1000,"output_tokens":0}}`))
+		_, _ = post(ctx, client, "http://models.test/model/"+profile+".anthropic.claude-sonnet-4-6/invoke", `{}`)
+		equal(t, run.Finish(nil).Cost.NanoUSD, want)
+	}
 }

@@ -35,6 +35,10 @@ func (r Route) Carries(body []byte) bool {
 	return !r.anyVendor || bytes.Contains(body, []byte(`"anthropic_version"`))
 }
 
+// PricedByPath reports whether the path's model has rates of its own, which the
+// response's name for it would lose. So it is with Bedrock's global profiles.
+func (r Route) PricedByPath() bool { return strings.HasPrefix(r.Model, "global.anthropic.") }
+
 func byPath(path string) Route {
 	last := lastSegment(path)
 	model, method, _ := strings.Cut(last, ":")

@@ -1,0 +1,101 @@
+package usage
+
+import (
+	"context"
+	"slices"
+
+	"github.com/runtally/runtally/go/event"
+	"github.com/runtally/runtally/spec"
+)
+
+// A summary lists every call of its run, and must fit in one event. So a run
+// keeps count of the room that its calls take, and when it is full, further
+// calls go to sequels: subagents' runs that the recorder starts and ends itself.
+
+const (
+	// summaryRoom leaves the rest of an event for the run's own fields.
+	summaryRoom = event.MaxBytes - 1<<20
+	// callOverhead is the most JSON that a call has beside its names. It allows
+	// for a cost, so a summary still fits when prices are filled in later.
+	callOverhead = 1200
+	// openCallRoom is kept for a call until its names are known.
+	openCallRoom = 3000
+)
+
+// roomFor is an upper bound on what an ended call adds to its run's summary.
+func roomFor(c *spec.Call) int {
+	names := len(c.Provider) + len(c.Model)
+	if c.Cost != nil {
+		for _, snapshot := range c.Cost.Pricing {
+			names += len(snapshot.Source) + len(snapshot.Version)
+		}
+	}
+	size := callOverhead + 2*names // for escapes
+	if c.ConnectionID != nil {
+		size += len(*c.ConnectionID)
+	}
+	if c.ExceptionType != nil {
+		size += len(*c.ExceptionType)
+	}
+	return size
+}
+
+// startOwnRun starts a run for calls that have none to go in. It takes the
+// agent's name from parent, which may be nil.
+func (r *Recorder) startOwnRun(ctx context.Context, parent *Run, lone bool) *Run {
+	_, run := r.Start(ctx, func(own *Run) {
+		if own.lone = lone; parent != nil {
+			own.summary.Agent = parent.summary.Agent
+		}
+	})
+	return run
+}
+
+// addToSequel finds room for a call that r has none for. r.mu is held.
+func (r *Run) addToSequel(c *Call) {
+	for len(r.sequels) == 0 || !r.sequels[len(r.sequels)-1].addIfRoom(c) {
+		r.sequels = append(r.sequels, r.rec.startOwnRun(r.ctx, r, false))
+	}
+	// Ending those that are done with bounds the memory of a run that never ends.
+	latest := r.sequels[len(r.sequels)-1]
+	r.sequels = slices.DeleteFunc(r.sequels, func(sequel *Run) bool {
+		if sequel == latest || sequel.hasOpenCalls() {
+			return false
+		}
+		sequel.finish(completed)
+		return true
+	})
+}
+
+func (r *Run) addIfRoom(c *Call) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return !r.ended && r.list(c)
+}
+
+func (r *Run) hasOpenCalls() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.openCalls > 0 || len(r.sequels) > 0
+}
+
+// account notes that a call has ended. It reports false if the call's numbers
+// are so absurd that they would overflow the totals, and so cost the summary.
+func (r *Run) account(c *spec.Call) bool {
+	amount, _ := sumTokens(&c.Tokens)
+	if c.Cost != nil {
+		amount += c.Cost.NanoUSD
+	}
+	if c.Cache != nil && c.Cache.SavingsNanoUSD != nil {
+		amount += max(*c.Cache.SavingsNanoUSD, -*c.Cache.SavingsNanoUSD)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.openCalls--
+	r.size += roomFor(c)
+	if amount > event.MaxSafeInt-r.summed {
+		return false
+	}
+	r.summed += amount
+	return true
+}
