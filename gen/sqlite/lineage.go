@@ -93,7 +93,8 @@ func (l *lineage) makes(step *model.Step, t *model.Type) bool {
 	if i := slices.IndexFunc(parts, func(part types.Type) bool { return l.events[part] }); i >= 0 {
 		return types.Identical(step.To.Go, parts[i])
 	}
-	return true
+	// If t is embedded in what the step makes, only an embedded struct can be its old form.
+	return types.Identical(step.To.Go, t.Go) || len(step.From.Embeds) > 0
 }
 
 // tracer follows one column through one step.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +20,7 @@ type aggregation struct {
 }
 
 // measure is an aggregate in two steps: over the settled days and over the
-// others, and then over those two results, for which merge has a %s.
+// others, and then over those results, for which merge has a %s.
 type measure struct {
 	part, merge string
 	summed      string   // the column, if this is a sum that could wrap
@@ -144,14 +145,17 @@ func (a aggregation) query(table string, s survey, condition string, checkSums b
 		}
 	}
 
-	var halves []string
-	half := func(days []int64, settledRows, final string) {
+	var selects []string
+	over := func(days []int64, condition, settledRows, final string) {
 		if len(days) > 0 {
-			halves = append(halves, fmt.Sprintf("SELECT %s AS settled_rows, %s FROM %s%s WHERE %s AND %s%s",
+			selects = append(selects, fmt.Sprintf("SELECT %s AS settled_rows, %s FROM %s%s WHERE %s AND %s%s",
 				settledRows, strings.Join(parts, ", "), table, final, anyOf(days), condition, groupBy))
 		}
 	}
-	half(s.settled, "count()", "")
-	half(s.unsettled, "0 * count()", " FINAL")
-	return fmt.Sprintf("SELECT sum(settled_rows), %s FROM (%s)%s", strings.Join(outputs, ", "), strings.Join(halves, " UNION ALL "), groupBy)
+	// The days between the first and the last lie wholly in the window, so their times need not be read.
+	isEnd := func(day int64) bool { return day == s.days.first || day == s.days.last }
+	over(slices.DeleteFunc(slices.Clone(s.settled), isEnd), notDeleted, "count()", "")
+	over(slices.DeleteFunc(slices.Clone(s.settled), func(day int64) bool { return !isEnd(day) }), condition, "count()", "")
+	over(s.unsettled, condition, "0 * count()", " FINAL")
+	return fmt.Sprintf("SELECT sum(settled_rows), %s FROM (%s)%s", strings.Join(outputs, ", "), strings.Join(selects, " UNION ALL "), groupBy)
 }

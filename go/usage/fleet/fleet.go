@@ -35,14 +35,13 @@ var (
 		Columns: []clickhouse.Column{{Name: "id", Type: clickhouse.String}},
 	}
 
-	// settledDays records what a day of a table looks like with no replaced row in it.
+	// settledDays records how many rows a day of a table has with no replaced row among them.
 	settledDays = &clickhouse.Table{
 		Name: "fleet_settled_days", Key: []string{"table_name", "day"},
 		Columns: []clickhouse.Column{
 			{Name: "table_name", Type: clickhouse.String},
 			{Name: "day", Type: clickhouse.Int64},
 			{Name: "row_count", Type: clickhouse.Int64},
-			{Name: "version_sum", Type: clickhouse.Int64},
 		},
 	}
 )

@@ -12,9 +12,10 @@ import (
 )
 
 // A table keeps a replaced row until the server next merges it, and FINAL, which
-// hides such rows, can make a query five times slower. Most days hold none. A
-// day is known to hold none if its rows have the fingerprint that they have
-// under FINAL, so that fingerprint is recorded, and FINAL is kept for the rest.
+// hides such rows, can make a query five times slower. Most days hold none, and
+// are called settled. A day's count under FINAL never falls, as a deleted row
+// leaves a blank one. So it is settled if it has just as many rows as FINAL
+// ever counted. Such counts are recorded, and FINAL is kept for the other days.
 
 // dayRange is the days from first to last. Its zero value is empty.
 type dayRange struct{ first, last int64 }
@@ -43,19 +44,20 @@ func anyOf(days []int64) string {
 	return "(" + strings.Join(ranges, " OR ") + ")"
 }
 
-// fingerprint changes with any new or replaced row of a day, because versions only grow.
-type fingerprint struct{ day, rows, versionSum int64 }
+// dayCount is the number of rows that a day has.
+type dayCount struct{ day, rows int64 }
 
-const fingerprintSQL = "toUInt16(_day), count(), toInt64(sum(_version))"
+const dayCountSQL = "toUInt16(_day), count()"
 
-func readFingerprint(row *clickhouse.Row) fingerprint {
-	return fingerprint{row.Int(), row.Int(), row.Int()}
+func readDayCount(row *clickhouse.Row) dayCount {
+	return dayCount{row.Int(), row.Int()}
 }
 
 // survey sorts the days of a table that have rows of interest.
 type survey struct {
 	settled, unsettled []int64
 	rows               map[int64]int64 // of interest, by day
+	days               dayRange
 	distrusted         bool
 }
 
@@ -75,29 +77,29 @@ func (s survey) distrusting() survey {
 	if s.distrusted {
 		keep = 0
 	}
-	return survey{s.settled[:keep], slices.Sorted(slices.Values(slices.Concat(s.settled[keep:], s.unsettled))), s.rows, true}
+	return survey{s.settled[:keep], slices.Sorted(slices.Values(slices.Concat(s.settled[keep:], s.unsettled))), s.rows, s.days, true}
 }
 
 // survey looks at the days of t. The rows of interest are those not deleted,
 // and on the first and last day those that meet a condition.
 func (f *Fleet) survey(ctx context.Context, t *clickhouse.Table, days dayRange, condition string) (s survey, err error) {
 	name := f.db.Name(t.Name)
-	unsettled := map[int64]fingerprint{}
-	s.rows = map[int64]int64{}
+	unsettled := map[int64]dayCount{}
+	s.rows, s.days = map[int64]int64{}, days
 	selectDays := func(which, condition string) string {
-		return fmt.Sprintf("SELECT %s, countIf(%s) FROM %s WHERE %s GROUP BY _day", fingerprintSQL, condition, name, which)
+		return fmt.Sprintf("SELECT %s, countIf(%s) FROM %s WHERE %s GROUP BY _day", dayCountSQL, condition, name, which)
 	}
 	ends, between := anyOf([]int64{days.first, days.last}), dayRange{days.first + 1, days.last - 1}.condition()
 	if err := f.db.Query(ctx, selectDays(ends, condition)+" UNION ALL "+selectDays(between, notDeleted),
 		func(row *clickhouse.Row) error {
-			if p, n := readFingerprint(row), row.Int(); n > 0 {
+			if p, n := readDayCount(row), row.Int(); n > 0 {
 				unsettled[p.day], s.rows[p.day] = p, n
 			}
 			return nil
 		}); err != nil {
 		return s, err
 	}
-	settle := func(p fingerprint) bool {
+	settle := func(p dayCount) bool {
 		if unsettled[p.day] != p {
 			return false
 		}
@@ -105,9 +107,9 @@ func (f *Fleet) survey(ctx context.Context, t *clickhouse.Table, days dayRange, 
 		s.settled = append(s.settled, p.day)
 		return true
 	}
-	if err := f.db.Query(ctx, fmt.Sprintf("SELECT day, row_count, version_sum FROM %s WHERE table_name = %s AND day >= %d AND day <= %d",
+	if err := f.db.Query(ctx, fmt.Sprintf("SELECT day, row_count FROM %s WHERE table_name = %s AND day >= %d AND day <= %d",
 		f.db.Name(settledDays.Name), clickhouse.Quote(t.Name), days.first, days.last), func(row *clickhouse.Row) error {
-		settle(readFingerprint(row))
+		settle(readDayCount(row))
 		return nil
 	}); err != nil {
 		return s, err
@@ -115,10 +117,10 @@ func (f *Fleet) survey(ctx context.Context, t *clickhouse.Table, days dayRange, 
 
 	if len(unsettled) > 0 {
 		var records []byte
-		if err := f.db.Query(ctx, fmt.Sprintf("SELECT %s FROM %s FINAL WHERE %s GROUP BY _day", fingerprintSQL, name, anyOf(slices.Sorted(maps.Keys(unsettled)))),
+		if err := f.db.Query(ctx, fmt.Sprintf("SELECT %s FROM %s FINAL WHERE %s GROUP BY _day", dayCountSQL, name, anyOf(slices.Sorted(maps.Keys(unsettled)))),
 			func(row *clickhouse.Row) (err error) {
-				if p := readFingerprint(row); settle(p) {
-					records, err = settledDays.AppendRow(records, []any{t.Name, p.day, p.rows, p.versionSum}, uint64(time.Now().UnixNano()))
+				if p := readDayCount(row); settle(p) {
+					records, err = settledDays.AppendRow(records, []any{t.Name, p.day, p.rows}, uint64(time.Now().UnixNano()))
 				}
 				return err
 			}); err != nil {
