@@ -12,7 +12,10 @@ import (
 
 const (
 	maxBatch = 1024
-	maxQueue = 1 << 16
+
+	// A queue takes a longer burst while its subscriber is working through it.
+	maxQueue, maxMovingQueue = 1 << 16, 1 << 20
+	stalledAfter             = time.Second
 
 	// turnWait is how long a subscriber waits for those added before it.
 	turnWait = 50 * time.Millisecond
@@ -90,7 +93,7 @@ func (b *bus) publish(d Delivery) {
 		switch {
 		case b.closed:
 			b.fail(q, 1, ErrClosed)
-		case len(q.waiting)+q.taken >= maxQueue && !q.lossless:
+		case q.isFull():
 			b.fail(q, 1, ErrStalled)
 		default:
 			q.waiting = append(q.waiting, d)
@@ -102,6 +105,11 @@ func (b *bus) publish(d Delivery) {
 			}
 		}
 	}
+}
+
+func (q *queue) isFull() bool {
+	size := len(q.waiting) + q.taken
+	return !q.lossless && size >= maxQueue && (size >= maxMovingQueue || time.Since(q.movedAt) > stalledAfter)
 }
 
 // fail counts lost events, and reports the first failure of a spell. b.mu is held.

@@ -191,3 +191,22 @@ func TestTornLineDoesNotSpoilTheNext(t *testing.T) {
 	_, err := spec.Events.Decode(second)
 	equal(t, err, nil)
 }
+
+func TestBurstIsKeptWhileTheSubscriberMakesProgress(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		received := 0
+		rec := usage.NewRecorder(usage.WithSubscriber(usage.SubscriberFunc(func(event.Event) {
+			received++
+			time.Sleep(time.Microsecond)
+		})))
+		ctx, _ := rec.Start(t.Context())
+		usage.StartTool(ctx, "first").Finish(nil)
+		equal(t, rec.Flush(ctx), nil)
+		const burst = 70_000
+		for range burst {
+			usage.StartTool(ctx, "t").Finish(nil)
+		}
+		equal(t, rec.Close(), nil)
+		equal(t, received, burst+2)
+	})
+}

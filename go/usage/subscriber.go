@@ -12,8 +12,9 @@ import (
 // A Subscriber receives a recorder's events.
 //
 // It has a goroutine and a queue of its own, so it may take its time. If it
-// falls 65,536 events behind, further ones are dropped for it until it catches
-// up; so is a batch on which it fails or panics. Both are counted and reported.
+// stalls with 65,536 events waiting, or falls a million behind, further ones are
+// dropped for it until it catches up; so is a batch on which it fails or panics.
+// Both are counted and reported.
 type Subscriber interface {
 	// Receive is given the events that queued up since its last call, in order,
 	// and at most 1,024 of them. It must not change them, or keep the slice.

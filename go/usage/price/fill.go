@@ -12,7 +12,7 @@ import (
 func (t *Table) Fill(ev event.Event) int {
 	switch ev := ev.(type) {
 	case *spec.RunUsageSummary:
-		return t.FillSummary(ev)
+		return t.fillSummary(ev)
 	case *spec.LLMCall:
 		if t.FillCall(&ev.Call) {
 			return 1
@@ -21,10 +21,10 @@ func (t *Table) Fill(ev event.Event) int {
 	return 0
 }
 
-// FillSummary prices the calls in s that have no cost, rolls s up again, and
+// fillSummary prices the calls in s that have no cost, rolls s up again, and
 // returns how many it priced. It leaves s as it is if the sums would be too
 // large for an event.
-func (t *Table) FillSummary(s *spec.RunUsageSummary) int {
+func (t *Table) fillSummary(s *spec.RunUsageSummary) int {
 	type before struct {
 		call  *spec.Call
 		cache *spec.Cache

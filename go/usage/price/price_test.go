@@ -274,13 +274,13 @@ func TestFillSummary(t *testing.T) {
 	s := &spec.RunUsageSummary{Calls: []spec.Call{*call(t, `"attempt_id": "a"`), *call(t, `"attempt_id": "b"`)}}
 	s.Calls[0].Cost = &spec.Cost{NanoUSD: 7, Estimated: true, Complete: true}
 	s.RollUp()
-	if n := table.FillSummary(s); n != 1 || describe(s.Cost) != "1200007" || s.Check() != nil {
+	if n := table.Fill(s); n != 1 || describe(s.Cost) != "1200007" || s.Check() != nil {
 		t.Errorf("filled %d, for a cost of %s: %v", n, describe(s.Cost), s.Check())
 	}
 
 	huge := *call(t, `"input_tokens": 9000000000000`)
 	s = &spec.RunUsageSummary{Calls: []spec.Call{huge, huge}}
-	if n := table.FillSummary(s); n != 0 || s.Cost != nil || s.Calls[0].Cost != nil {
+	if n := table.Fill(s); n != 0 || s.Cost != nil || s.Calls[0].Cost != nil {
 		t.Errorf("filled %d, for a cost of %s, which no event can carry", n, describe(s.Cost))
 	}
 }

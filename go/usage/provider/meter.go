@@ -1,6 +1,10 @@
 package provider
 
-import "github.com/runtally/runtally/go/usage/internal/jsonwatch"
+import (
+	"fmt"
+
+	"github.com/runtally/runtally/go/usage/internal/jsonwatch"
+)
 
 // Progress says how far a response has come.
 type Progress uint8
@@ -46,10 +50,10 @@ const (
 
 // NewMeter returns a Meter for one response of api, which must be a known one.
 func NewMeter(api API) (*Meter, error) {
-	if _, err := ParseAPI(string(api)); err != nil {
-		return nil, err
-	}
 	m := &Meter{api: api, format: api.format()}
+	if m.format == nil {
+		return nil, fmt.Errorf("unknown API %q: use %s, %s, %s or %s", api, AnthropicMessages, OpenAIChat, OpenAIResponses, Gemini)
+	}
 	m.scanner = jsonwatch.NewScanner(m.format.tree, &m.message)
 	return m, nil
 }

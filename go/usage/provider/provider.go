@@ -10,7 +10,6 @@ package provider
 
 import (
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/runtally/runtally/go/usage/internal/jsonwatch"
@@ -30,14 +29,6 @@ const (
 
 // APIs lists the APIs that can be read.
 func APIs() []API { return []API{AnthropicMessages, OpenAIChat, OpenAIResponses, Gemini} }
-
-// ParseAPI returns the API called name.
-func ParseAPI(name string) (API, error) {
-	if API(name).format() == nil {
-		return "", fmt.Errorf("unknown API %q: use %s, %s, %s or %s", name, AnthropicMessages, OpenAIChat, OpenAIResponses, Gemini)
-	}
-	return API(name), nil
-}
 
 // ErrNoResponse means that the input, such as an empty file or a proxy's HTML
 // page, is in none of the forms that a response takes.
