@@ -6,6 +6,9 @@ VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?);
 DELETE FROM usage_rollups WHERE grain = ? AND bucket = ? AND size <= ?
 RETURNING by_slot, by_model, by_agent, by_tool, by_cache_result, by_session;
 
+-- name: LatestRollup :one
+SELECT bucket FROM usage_rollups WHERE grain = ? ORDER BY bucket DESC LIMIT 1;
+
 -- name: ReadRollups :many
 SELECT CAST(CASE CAST(sqlc.arg(dimension) AS INTEGER)
     WHEN 0 THEN by_slot WHEN 1 THEN by_model WHEN 2 THEN by_agent

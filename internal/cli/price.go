@@ -62,7 +62,7 @@ func (p *pricer) fill(ev event.Event) {
 	p.filled += p.prices.Fill(ev)
 	for _, c := range uncosted {
 		if c.Cost != nil {
-			p.from = addSnapshots(p.from, c.Cost.Pricing)
+			p.from = price.Union(p.from, c.Cost.Pricing)
 		} else {
 			p.unpriced.add(string(c.Model + " (" + c.Provider + ")"))
 		}

@@ -130,13 +130,3 @@ func describeOrigin(snapshots []spec.PriceSnapshot) string {
 	}
 	return " from " + describeSnapshots(snapshots)
 }
-
-// addSnapshots appends those of more that list lacks.
-func addSnapshots(list, more []spec.PriceSnapshot) []spec.PriceSnapshot {
-	for _, s := range more {
-		if !slices.ContainsFunc(list, s.Equal) {
-			list = append(list, s)
-		}
-	}
-	return list
-}

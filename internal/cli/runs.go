@@ -161,15 +161,18 @@ func runCells(r *report.RunRow, zone *time.Location) []cell {
 	}, cost...)
 }
 
-// printSummaries prints a JSON list, one summary a line, holding one at a time.
+// rowsAtOnce is about how many runs and calls are loaded together.
+const rowsAtOnce = 2048
+
+// printSummaries prints a JSON list, one summary a line, holding a few at a time.
 func (a *app) printSummaries(ctx context.Context, s *store.Store, rows []report.RunRow) error {
 	out := bufio.NewWriterSize(a.stdout, outputBufferSize)
 	line, unfinished := []byte("["), len(rows)
 	separator := "\n"
-	for chunk := range slices.Chunk(rows, 256) {
-		ids := make([]spec.ID, len(chunk))
-		for i := range chunk {
-			ids[i] = chunk[i].RunID
+	for rest := rows; len(rest) > 0; {
+		var ids []spec.ID
+		for size := int64(0); len(rest) > 0 && size < rowsAtOnce; rest = rest[1:] {
+			ids, size = append(ids, rest[0].RunID), size+1+rest[0].CallCount
 		}
 		summaries, err := s.UsageSummaries(ctx, ids)
 		for i := 0; i < len(summaries) && err == nil; i++ {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/runtally/runtally/go/usage"
+	"github.com/runtally/runtally/go/usage/price"
 	"github.com/runtally/runtally/go/usage/store"
 	"github.com/runtally/runtally/spec"
 )
@@ -97,7 +98,7 @@ func runDetails(run *store.Run, zone *time.Location) []usage.Row {
 	var snapshots []spec.PriceSnapshot
 	for i := range run.Calls {
 		if cost := run.Calls[i].Cost; cost != nil {
-			snapshots = addSnapshots(snapshots, cost.Pricing)
+			snapshots = price.Union(snapshots, cost.Pricing)
 		}
 	}
 	rows := []usage.Row{

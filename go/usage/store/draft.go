@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/runtally/runtally/go/usage/price"
-	"github.com/runtally/runtally/go/usage/report"
 	"github.com/runtally/runtally/go/usage/store/internal/db"
 	"github.com/runtally/runtally/go/usage/store/internal/rollup"
 	"github.com/runtally/runtally/spec"
@@ -29,7 +28,7 @@ type draft struct {
 	changed        bool // row has a new revision
 	summaryChanged bool
 	repriced       bool // a call in the summary has another cost than the summary's sums assume
-	replaced       bool // a stored row changed, so what follows from the rows must be worked out afresh
+	stale          bool // what follows from the rows cannot be adjusted, and must be worked out from all of them
 	shrunk         bool
 }
 
@@ -54,9 +53,11 @@ func (r *draft) touch() int64 {
 	return r.row.Revision
 }
 
-// noteReplaced notes that a row gave way to another, and the times of the two.
-func (r *draft) noteReplaced(from, to time.Time) {
-	r.replaced, r.shrunk = true, r.shrunk || leavesDay(from, to)
+// noteReplaced notes that a row gave way to another, the times of the two, and
+// whether they have the same trace, session and agent.
+func (r *draft) noteReplaced(from, to time.Time, sameNames bool) {
+	r.stale = r.stale || !r.hasSummary() && (!sameNames || !from.Equal(to))
+	r.shrunk = r.shrunk || leavesDay(from, to)
 }
 
 // leavesDay matters to a fleet, which files rows by day and must drop one that moved.
@@ -163,7 +164,7 @@ func (r *draft) saveCall(c *call) error {
 	before, now := c.before.counted(), c.counted()
 	if now == nil {
 		r.delta.Call(&before.LLMCall, rollup.Remove)
-		r.replaced, r.shrunk = true, true
+		r.stale, r.shrunk = true, true
 		_, err := r.q.DeleteLLMCall(r.ctx, db.DeleteLLMCallParams{RunID: string(before.RunID), AttemptID: string(before.AttemptID)})
 		return err
 	}
@@ -171,7 +172,8 @@ func (r *draft) saveCall(c *call) error {
 		r.delta.Call(&now.LLMCall, rollup.Add)
 		if before != nil {
 			r.delta.Call(&before.LLMCall, rollup.Remove)
-			r.noteReplaced(before.StartedAt, now.StartedAt)
+			r.noteReplaced(before.StartedAt, now.StartedAt,
+				before.TraceID == now.TraceID && same(before.SessionID, now.SessionID) && same(before.Agent, now.Agent))
 		}
 	}
 	// A call that merely took its place in the summary is no news to a reader of changes.
@@ -185,82 +187,3 @@ func (r *draft) saveCall(c *call) error {
 	return r.q.SaveLLMCall(r.ctx, row)
 }
 
-// recount brings what follows from the run's rows up to date: it adds the new
-// calls or, if a row was replaced, starts again from all of them.
-func (r *draft) recount() error {
-	tally := report.TallyOfRun(&r.row.Tally)
-	if r.replaced {
-		tally = report.Tally{}
-		if err := r.loadCalls(); err != nil {
-			return err
-		}
-		if err := r.restartOutline(); err != nil {
-			return err
-		}
-	}
-	for _, c := range r.calls {
-		if rec := c.counted(); rec != nil && (r.replaced || c.before.counted() == nil) {
-			one := report.TallyOf(&rec.Call)
-			tally.Add(&one)
-			r.outline(rec.StartedAt, rec.TraceID, rec.SessionID, rec.Agent)
-		}
-	}
-	t := &r.row.Tally
-	t.Calls, t.UncostedCalls, t.IncompleteCalls, t.UnreportedCalls = tally.Calls, tally.Uncosted, tally.Incomplete, tally.Unreported
-	t.NanoUSD, t.InputTokens, t.OutputTokens = known(tally.NanoUSD), known(tally.Input), known(tally.Output)
-	t.ReasoningTokens, t.CacheReadTokens, t.CacheWriteTokens = known(tally.Reasoning), known(tally.CacheRead), known(tally.CacheWrite)
-	return nil
-}
-
-func known(s report.Sum) *int64 {
-	if !s.Known {
-		return nil
-	}
-	return new(s.Value)
-}
-
-// outline describes a run that has no summary by one more of its events. Where
-// events disagree it takes the least name, so their order does not matter.
-func (r *draft) outline(at time.Time, trace spec.ID, session *spec.ID, agent *spec.Label) {
-	if r.hasSummary() {
-		return
-	}
-	row, isFirst := &r.row, r.row.TraceID == ""
-	if isFirst || at.Before(row.StartedAt) {
-		row.StartedAt = at
-	}
-	if isFirst || at.After(row.LatestAt) {
-		row.LatestAt = at
-	}
-	if isFirst || trace < row.TraceID {
-		row.TraceID = trace
-	}
-	row.SessionID, row.Agent = least(row.SessionID, session), least(row.Agent, agent)
-}
-
-// restartOutline describes the run by its tool calls and retries alone.
-func (r *draft) restartOutline() error {
-	if r.hasSummary() {
-		return nil
-	}
-	r.row.TraceID, r.row.SessionID, r.row.Agent = "", nil, nil
-	tools, err := r.toolsOf(&r.row)
-	if err != nil {
-		return err
-	}
-	for _, tool := range tools {
-		r.outline(tool.StartedAt, tool.TraceID, nil, nil)
-	}
-	retries, err := r.retriesOf(&r.row)
-	for _, retry := range retries {
-		r.outline(retry.OccurredAt, retry.TraceID, nil, nil)
-	}
-	return err
-}
-
-func least[S ~string](a, b *S) *S {
-	if a == nil || b != nil && *b < *a {
-		return b
-	}
-	return a
-}

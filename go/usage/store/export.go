@@ -3,10 +3,13 @@ package store
 import (
 	"bufio"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"iter"
 
 	"github.com/runtally/runtally/go/event"
+	"github.com/runtally/runtally/spec"
 )
 
 // Export writes the events that are fresh after a cursor as JSON Lines, and
@@ -64,14 +67,42 @@ func (e *exporter) writeChanges(changes iter.Seq2[*Change, error], cursor Cursor
 
 func (e *exporter) write(change *Change) error {
 	events, err := change.Events()
-	for _, ev := range events {
-		if e.line, err = event.Append(e.line[:0], ev); err != nil {
+	for i := 0; i < len(events) && err == nil; i++ {
+		err = e.writeEvent(events[i])
+		if summary, ok := events[i].(*spec.RunUsageSummary); ok {
+			if refusal, ok := errors.AsType[*event.Error](err); ok && refusal.Code == event.TooLarge {
+				err = e.writeApart(summary)
+			}
+		}
+	}
+	if refusal, ok := errors.AsType[*event.Error](err); ok {
+		return fmt.Errorf("run %s: %w", change.Run.RunID, refusal)
+	}
+	return err
+}
+
+// writeApart writes a summary that outgrew an event when its costs were filled
+// in. The costs go on the calls' own events, from which a store takes them back.
+func (e *exporter) writeApart(summary *spec.RunUsageSummary) error {
+	for i := range summary.Calls {
+		if summary.Calls[i].Cost == nil {
+			continue
+		}
+		if err := e.writeEvent(&listedRecord(summary, i).LLMCall); err != nil {
 			return err
 		}
-		e.line = append(e.line, '\n')
-		if _, err := e.w.Write(e.line); err != nil {
-			return err
-		}
+		setPrice(&summary.Calls[i], nil, nil)
+	}
+	summary.RollUp()
+	return e.writeEvent(summary)
+}
+
+func (e *exporter) writeEvent(ev event.Event) (err error) {
+	if e.line, err = event.Append(e.line[:0], ev); err != nil {
+		return err
+	}
+	e.line = append(e.line, '\n')
+	if _, err = e.w.Write(e.line); err == nil {
 		e.events++
 	}
 	return err

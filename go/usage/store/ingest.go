@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"time"
@@ -18,6 +19,9 @@ const (
 	maxMerged = 512
 	// maxIdle is how long in all a transaction waits for more input.
 	maxIdle = 50 * time.Millisecond
+	// grace is how long a cancelled ingest may take to store what it has read,
+	// which a pipe could not give it again.
+	grace = 2 * time.Second
 )
 
 // IngestOptions say how a stream of events is read and stored.
@@ -38,18 +42,20 @@ type IngestOptions struct {
 // happens to the others, and a slow stream is committed as it comes.
 //
 // The result counts what was committed, also when there is an error. Giving
-// Ingest the same input again completes the work.
+// Ingest the same input again completes the work. When ctx ends it stops
+// reading, and stores what it has read.
 func (s *Store) Ingest(ctx context.Context, r io.Reader, opts IngestOptions) (Result, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	writing, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, stop) })()
 	in := &inbox{arrivals: make(chan arrival, maxMerged), room: semaphore.NewWeighted(maxWaiting)}
 	var result Result
 	written := make(chan error, 1)
 	go func() {
-		defer cancel()
-		written <- s.drain(ctx, in, &opts, &result)
+		defer stop()
+		written <- s.drain(writing, in, &opts, &result)
 	}()
-	seen, readErr := in.fill(ctx, r, &opts)
+	seen, readErr := in.fill(writing, &meter{ctx: ctx, r: r}, &opts)
 	err := <-written
 	result.Add(seen)
 	if err == nil {
@@ -70,16 +76,15 @@ type arrival struct {
 	size  int64
 }
 
-// fill reads r to its end, and counts the refused and migrated events.
-func (in *inbox) fill(ctx context.Context, r io.Reader, opts *IngestOptions) (seen Result, _ error) {
+// fill reads input to its end, and counts the refused and migrated events.
+func (in *inbox) fill(ctx context.Context, input *meter, opts *IngestOptions) (seen Result, _ error) {
 	defer close(in.arrivals)
 	var decoding []event.Option
 	if opts.ReadNewer {
 		decoding = append(decoding, event.ReadNewer())
 	}
-	input := &meter{ctx: ctx, r: r}
 	for rec, err := range spec.Events.Scan(input, decoding...) {
-		if err != nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return seen, err
 		}
 		refusal := rec.Err

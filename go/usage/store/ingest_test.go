@@ -58,3 +58,27 @@ func TestIngestCommitsASlowStreamAsItComes(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// readerFunc is an io.Reader.
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+func TestAnInterruptedIngestStoresWhatItHasRead(t *testing.T) {
+	s := newStore(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	// Nothing can be written until the input has been read, and interrupted.
+	lock := must(s.DB().Conn(ctx))
+	defer lock.Close()
+	must(lock.ExecContext(ctx, "BEGIN IMMEDIATE"))
+	input := io.MultiReader(bytes.NewReader(jsonLines(numberedRuns("run", 50)...)), readerFunc(func([]byte) (int, error) {
+		cancel()
+		must(lock.ExecContext(t.Context(), "ROLLBACK"))
+		return 0, ctx.Err()
+	}))
+	result, err := s.Ingest(ctx, input, store.IngestOptions{})
+	if !errors.Is(err, context.Canceled) || result.Stored != 50 || sums(t, s).CallCount != 100 {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}

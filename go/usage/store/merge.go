@@ -179,7 +179,7 @@ func (r *draft) mergeTool(tool *spec.StoredToolCall) (changed bool, err error) {
 		r.outline(tool.StartedAt, tool.TraceID, nil, nil)
 	case compareTools(&tool.ToolCall, &held.ToolCall) > 0:
 		r.delta.Tool(&held.ToolCall, rollup.Remove)
-		r.noteReplaced(held.StartedAt, tool.StartedAt)
+		r.noteReplaced(held.StartedAt, tool.StartedAt, held.TraceID == tool.TraceID)
 	default:
 		return false, nil
 	}
@@ -207,7 +207,7 @@ func (r *draft) mergeRetry(retry *spec.StoredRetry) (changed bool, err error) {
 		r.row.Tally.Retries++
 		r.outline(retry.OccurredAt, retry.TraceID, nil, nil)
 	case compareEncoded(&retry.ModelRetry, &held.ModelRetry) > 0:
-		r.noteReplaced(held.OccurredAt, retry.OccurredAt)
+		r.noteReplaced(held.OccurredAt, retry.OccurredAt, held.TraceID == retry.TraceID)
 	default:
 		return false, nil
 	}

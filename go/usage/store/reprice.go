@@ -54,7 +54,7 @@ func (r *draft) reprice(calls []*spec.StoredCall, counts *Repriced) error {
 		}
 		if c.counted() != c.before.counted() {
 			counts.Changed++
-			counts.From = union(counts.From, c.counted().Cost.Pricing)
+			counts.From = price.Union(counts.From, c.counted().Cost.Pricing)
 		}
 	}
 	err := r.save()

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"math"
 	"time"
 
@@ -19,6 +21,14 @@ const (
 )
 
 func (w *writer) saveRollups() error {
+	// Usage mostly comes in order of time. A bucket after the latest has no
+	// segments to look for, so its write need not wait for the ones before it.
+	latest, err := w.q.LatestRollup(w.ctx, rollup.Slot)
+	if errors.Is(err, sql.ErrNoRows) {
+		latest = beginningOfTime
+	} else if err != nil {
+		return err
+	}
 	var merger rollup.Merger
 	return w.delta.Drain(&merger, func(bucket rollup.Bucket, segment *rollup.Segment) error {
 		for taken := int64(0); segment.Size() > 0; {
@@ -26,7 +36,7 @@ func (w *writer) saveRollups() error {
 			if w.removed {
 				limit = math.MaxInt64
 			}
-			if limit <= taken {
+			if limit <= taken || bucket.Start > latest && !w.removed {
 				return w.addRollup(bucket, segment)
 			}
 			rows, err := w.q.TakeRollups(w.ctx, db.TakeRollupsParams{Grain: bucket.Grain, Bucket: bucket.Start, Size: limit})

@@ -1,14 +1,12 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
 	"slices"
 
 	"github.com/runtally/runtally/go/usage/report"
-	"github.com/runtally/runtally/go/usage/store/internal/db"
 	"github.com/runtally/runtally/spec"
 )
 
@@ -42,19 +40,34 @@ func (s *Store) UsageSummariesFor(ctx context.Context, session spec.ID) ([]*spec
 // UsageSummaries returns the summaries of those runs that have one, in the order of ids.
 func (s *Store) UsageSummaries(ctx context.Context, ids []spec.ID) ([]*spec.RunUsageSummary, error) {
 	return read(ctx, s, func(v *snapshot) ([]*spec.RunUsageSummary, error) {
-		stored, _, err := v.lookUp(ids)
+		runs, err := v.runsAmong(ids)
 		if err != nil {
 			return nil, err
 		}
-		runs := make([]*spec.StoredRun, 0, len(stored))
-		for _, id := range ids {
-			if run := stored[id]; run != nil {
-				runs = append(runs, run)
-				delete(stored, id)
-			}
-		}
 		return v.summariesOf(runs)
 	})
+}
+
+// runsAmong returns those of the runs that are stored, once each and in the order of ids.
+func (v *snapshot) runsAmong(ids []spec.ID) ([]*spec.StoredRun, error) {
+	stored, err := v.runsByID(idList(ids))
+	runs := make([]*spec.StoredRun, 0, len(stored))
+	for _, id := range ids {
+		if run := stored[id]; run != nil {
+			runs = append(runs, run)
+			delete(stored, id)
+		}
+	}
+	return runs, err
+}
+
+func (v *snapshot) runsByID(list string) (map[spec.ID]*spec.StoredRun, error) {
+	runs, err := storedRuns(v.q.RunsAmong(v.ctx, list))
+	byID := make(map[spec.ID]*spec.StoredRun, len(runs))
+	for _, run := range runs {
+		byID[run.RunID] = run
+	}
+	return byID, err
 }
 
 func (v *snapshot) summariesOf(runs []*spec.StoredRun) ([]*spec.RunUsageSummary, error) {
@@ -110,122 +123,6 @@ func (r *Rows) detail(subagents []*spec.StoredRun) *Run {
 	slices.SortStableFunc(run.Tools, func(a, b *spec.ToolCall) int { return a.StartedAt.Compare(b.StartedAt) })
 	slices.SortStableFunc(run.Retries, func(a, b *spec.ModelRetry) int { return a.OccurredAt.Compare(b.OccurredAt) })
 	return run
-}
-
-// Order is the order of a list of runs.
-type Order int
-
-const (
-	// Newest lists by finish time or, for a run without one, by its latest event.
-	Newest Order = iota
-	// Dearest lists by the known cost of a run's own calls.
-	Dearest
-)
-
-// compare is the order of the queries NewestRuns and DearestRuns.
-func (o Order) compare(a, b *spec.StoredRun) int {
-	first := b.LatestAt.Compare(a.LatestAt)
-	if o == Dearest {
-		first = cmp.Compare(orLeast(b.Tally.NanoUSD), orLeast(a.Tally.NanoUSD))
-	}
-	return cmp.Or(first, b.StartedAt.Compare(a.StartedAt), cmp.Compare(b.RunID, a.RunID))
-}
-
-// RunQuery selects runs. Its zero value selects all, the newest first.
-type RunQuery struct {
-	// Session, if set, selects that session's runs.
-	Session spec.ID
-	// Window selects by start. An end that is zero is open.
-	Window report.Window
-	Order  Order
-	// Limit, if above zero, is the most runs to select.
-	Limit int
-	// Nest lists each selected run within its whole family, parents before
-	// their subagents, so there may be more rows than Limit.
-	Nest bool
-}
-
-// Runs lists runs, also those without a summary.
-func (s *Store) Runs(ctx context.Context, query RunQuery) ([]report.RunRow, error) {
-	return read(ctx, s, func(v *snapshot) ([]report.RunRow, error) {
-		runs, err := v.selectRuns(&query)
-		if err != nil || !query.Nest {
-			return mapped(runs, report.RunRowOf), err
-		}
-		list := nestedList{snapshot: v, rows: []report.RunRow{}, listed: map[spec.ID]bool{}}
-		for _, run := range runs {
-			if err := list.addFamily(run); err != nil {
-				return nil, err
-			}
-		}
-		return list.rows, nil
-	})
-}
-
-func (v *snapshot) selectRuns(query *RunQuery) ([]*spec.StoredRun, error) {
-	params := db.NewestRunsParams{Since: beginningOfTime, Until: endOfTime, Limit: -1}
-	if !query.Window.Since.IsZero() {
-		params.Since = microseconds(query.Window.Since)
-	}
-	if !query.Window.Until.IsZero() {
-		params.Until = microseconds(query.Window.Until)
-	}
-	if query.Limit > 0 {
-		params.Limit = int64(query.Limit)
-	}
-	switch {
-	case query.Session != "":
-		runs, err := v.runsOfSession(query.Session)
-		runs = slices.DeleteFunc(runs, func(run *spec.StoredRun) bool {
-			return run.StartedAt.UnixMicro() < params.Since || run.StartedAt.UnixMicro() >= params.Until
-		})
-		slices.SortFunc(runs, query.Order.compare)
-		if query.Limit > 0 {
-			runs = runs[:min(len(runs), query.Limit)]
-		}
-		return runs, err
-	case query.Order == Dearest:
-		return storedRuns(v.q.DearestRuns(v.ctx, db.DearestRunsParams(params)))
-	}
-	return storedRuns(v.q.NewestRuns(v.ctx, params))
-}
-
-// nestedList lists families of runs. Parents come from events, so they may be
-// missing or form a circle.
-type nestedList struct {
-	*snapshot
-	rows   []report.RunRow
-	listed map[spec.ID]bool
-}
-
-func (l *nestedList) addFamily(run *spec.StoredRun) error {
-	climbed := map[spec.ID]bool{}
-	for run.ParentRunID != nil && !l.listed[run.RunID] && !climbed[run.RunID] {
-		climbed[run.RunID] = true
-		parent, err := orNil(l.q.LoadRun(l.ctx, string(*run.ParentRunID)))
-		if err != nil {
-			return err
-		}
-		if parent == nil {
-			break
-		}
-		run = parent
-	}
-	return l.add(run, 0)
-}
-
-func (l *nestedList) add(run *spec.StoredRun, depth int) error {
-	if l.listed[run.RunID] {
-		return nil
-	}
-	row := report.RunRowOf(run)
-	row.Depth = depth
-	l.rows, l.listed[run.RunID] = append(l.rows, row), true
-	subagents, err := l.subagentsOf(run.RunID)
-	for i := 0; i < len(subagents) && err == nil; i++ {
-		err = l.add(subagents[i], depth+1)
-	}
-	return err
 }
 
 func (v *snapshot) run(id spec.ID) (*spec.StoredRun, error) {

@@ -249,3 +249,11 @@ func TestTheDocumentedQueriesRun(t *testing.T) {
 		}
 	}
 }
+
+func TestARestoredBackupIsWrittenInWALMode(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "backup.sqlite")
+	must(newStore(t).DB().ExecContext(t.Context(), "VACUUM INTO ?", path))
+	s := storeAt(t, path)
+	write(t, s, store.Options{}, toolOf("r", "t"))
+	wantSame(t, "in WAL mode", queryInt(t, s, "SELECT journal_mode = 'wal' FROM pragma_journal_mode, usage_state"), 1)
+}

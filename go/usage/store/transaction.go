@@ -26,11 +26,12 @@ const (
 	courtesy       = 4 * time.Millisecond
 )
 
-// writerSettings apply to the writing connection of a store's own file. A full
+// writerSettings apply to the writing connection of a store's own file. A copy
+// made by VACUUM INTO has left WAL mode, where readers hold up no writer; a full
 // sync keeps a revision from being used twice after a power cut; the cache
 // holds the index pages that a large batch with random ids touches; and what is
 // deleted is overwritten.
-const writerSettings = `PRAGMA synchronous = FULL; PRAGMA cache_size = -49152;
+const writerSettings = `PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -49152;
 	PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 134217728`
 
 // session is a connection with its prepared statements.

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/runtally/runtally/go/event"
@@ -40,16 +39,7 @@ func (r *Result) Add(other Result) {
 	r.Refused += other.Refused
 	r.Migrated += other.Migrated
 	r.Filled += other.Filled
-	r.FilledFrom = union(r.FilledFrom, other.FilledFrom)
-}
-
-func union(lists, more []spec.PriceSnapshot) []spec.PriceSnapshot {
-	for _, list := range more {
-		if !slices.ContainsFunc(lists, list.Equal) {
-			lists = append(lists, list)
-		}
-	}
-	return lists
+	r.FilledFrom = price.Union(r.FilledFrom, other.FilledFrom)
 }
 
 // Batch is what one transaction stores.
@@ -180,7 +170,7 @@ func (r *draft) mergeAll(events []event.Event, result *Result) error {
 	for _, c := range r.calls {
 		if rec := c.counted(); rec != nil && rec.filled {
 			result.Filled++
-			result.FilledFrom = union(result.FilledFrom, rec.Cost.Pricing)
+			result.FilledFrom = price.Union(result.FilledFrom, rec.Cost.Pricing)
 		}
 	}
 	return err
@@ -201,16 +191,12 @@ func groupByRun(events []event.Event) (ids []spec.ID, byRun map[spec.ID][]event.
 }
 
 // lookUp finds which of the runs are stored, and which were deleted or pruned.
-func (v *snapshot) lookUp(ids []spec.ID) (stored map[spec.ID]*spec.StoredRun, removed map[spec.ID]bool, _ error) {
+func (v *snapshot) lookUp(ids []spec.ID) (stored map[spec.ID]*spec.StoredRun, removed map[spec.ID]bool, err error) {
 	list := idList(ids)
-	runs, err := storedRuns(v.q.RunsAmong(v.ctx, list))
-	if err != nil {
+	if stored, err = v.runsByID(list); err != nil {
 		return nil, nil, err
 	}
-	stored, removed = map[spec.ID]*spec.StoredRun{}, map[spec.ID]bool{}
-	for _, run := range runs {
-		stored[run.RunID] = run
-	}
+	removed = map[spec.ID]bool{}
 	gone, err := v.q.RemovedRunsAmong(v.ctx, list)
 	for _, id := range gone {
 		removed[spec.ID(id)] = true

@@ -3,6 +3,7 @@
 package behind
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -29,56 +30,32 @@ type Writer struct {
 	running sync.WaitGroup
 
 	// These belong to that goroutine while there is one.
-	compiled map[string]driver.Stmt
+	compiled map[string]*statement
 	err      error
 }
 
-// block holds writes, with their arguments end to end.
-type block struct {
-	writes []write
-	args   []driver.NamedValue
+// statement is a compiled write, with the arguments that it last had.
+type statement struct {
+	driver.Stmt
+	args []driver.NamedValue
 }
-
-type write struct {
-	query string
-	args  int
-}
-
-var spareBlocks = sync.Pool{New: func() any { return new(block) }}
 
 // New returns a Writer on conn, which must not be used directly without a Wait.
 func New(conn *sql.Conn) *Writer {
-	return &Writer{Statements: table.Prepared(conn), conn: conn, filling: new(block), compiled: map[string]driver.Stmt{}}
+	return &Writer{Statements: table.Prepared(conn), conn: conn, filling: new(block), compiled: map[string]*statement{}}
 }
 
 // ExecContext queues a write. Its result is not known, and counts no rows.
 func (w *Writer) ExecContext(_ context.Context, query string, args ...any) (sql.Result, error) {
-	b, start := w.filling, len(w.filling.args)
-	for i, arg := range args {
-		value, err := driverValue(arg)
-		if err != nil {
-			b.args = b.args[:start]
-			return nil, err
-		}
-		b.args = append(b.args, driver.NamedValue{Ordinal: i + 1, Value: value})
+	if err := w.filling.add(query, args); err != nil {
+		w.filling.empty()
+		w.err = cmp.Or(w.Wait(), err)
+		return nil, err
 	}
-	if b.writes = append(b.writes, write{query, len(args)}); len(b.writes) == blockSize {
+	if len(w.filling.writes) == blockSize {
 		w.handOver()
 	}
 	return driver.RowsAffected(0), nil
-}
-
-// driverValue spares sqlc's usual types the reflection of the default converter.
-func driverValue(arg any) (driver.Value, error) {
-	switch v := arg.(type) {
-	case int64, string:
-		return arg, nil
-	case sql.NullInt64:
-		return v.Value()
-	case sql.NullString:
-		return v.Value()
-	}
-	return driver.DefaultParameterConverter.ConvertValue(arg)
 }
 
 func (w *Writer) handOver() {
@@ -100,33 +77,42 @@ func (w *Writer) handOver() {
 func (w *Writer) run(b *block) {
 	if w.err == nil && len(b.writes) > 0 {
 		w.err = w.conn.Raw(func(conn any) (err error) {
-			args := b.args
+			rest := *b
 			for i := 0; i < len(b.writes) && err == nil; i++ {
-				next := b.writes[i]
-				err, args = w.exec(conn, next.query, args[:next.args]), args[next.args:]
+				err = w.exec(conn, b.writes[i], &rest)
 			}
 			return err
 		})
 	}
-	clear(b.args)
-	b.writes, b.args = b.writes[:0], b.args[:0]
+	b.empty()
 }
 
 var errOldDriver = errors.New("the SQLite driver's statements take no context")
 
-func (w *Writer) exec(conn any, query string, args []driver.NamedValue) (err error) {
-	stmt := w.compiled[query]
-	if preparer, ok := conn.(driver.Conn); ok && stmt == nil {
-		if stmt, err = preparer.Prepare(query); err != nil {
+// exec runs one write, with the next arguments in rest.
+func (w *Writer) exec(conn any, next write, rest *block) error {
+	stmt := w.compiled[next.query]
+	if stmt == nil {
+		preparer, ok := conn.(driver.Conn)
+		if !ok {
+			return errOldDriver
+		}
+		compiled, err := preparer.Prepare(next.query)
+		if err != nil {
 			return err
 		}
-		w.compiled[query] = stmt
+		stmt = &statement{Stmt: compiled}
+		w.compiled[next.query] = stmt
 	}
-	execer, ok := stmt.(driver.StmtExecContext)
+	execer, ok := stmt.Stmt.(driver.StmtExecContext)
 	if !ok {
 		return errOldDriver
 	}
-	_, err = execer.ExecContext(context.Background(), args)
+	for len(stmt.args) < next.args {
+		stmt.args = append(stmt.args, driver.NamedValue{Ordinal: len(stmt.args) + 1})
+	}
+	rest.take(stmt.args[:next.args])
+	_, err := execer.ExecContext(context.Background(), stmt.args[:next.args])
 	return err
 }
 

@@ -51,3 +51,30 @@ func TestWritesRunInOrderUntilOneFails(t *testing.T) {
 	}
 	succeed(nil, w.Close())
 }
+
+func TestArgumentsArriveAsTheyWereGiven(t *testing.T) {
+	db, err := sql.Open("sqlite", ":memory:")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	conn, err := db.Conn(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	w := behind.New(conn)
+	defer w.Close()
+	_, _ = w.ExecContext(t.Context(), "CREATE TABLE things (thing)")
+	for _, thing := range []any{
+		"a", "a", "", sql.NullString{}, sql.NullString{String: "é", Valid: true}, int64(0), int64(0),
+		sql.NullInt64{Int64: 7}, sql.NullInt64{Int64: -7, Valid: true}, []byte{1}, 0.5, "1", int64(1),
+	} {
+		_, _ = w.ExecContext(t.Context(), "INSERT INTO things VALUES (?)", thing) // the query below shows any failure
+	}
+	var got string
+	err = w.QueryRowContext(t.Context(), "SELECT group_concat(quote(thing), ' ') FROM things").Scan(&got)
+	if want := "'a' 'a' '' NULL 'é' 0 0 NULL -7 X'01' 0.5 '1' 1"; got != want {
+		t.Errorf("got %s, %v\nwant %s", got, err, want)
+	}
+}

@@ -184,6 +184,17 @@ func (q *Queries) LastToolError(ctx context.Context, arg LastToolErrorParams) (L
 	return i, err
 }
 
+const latestRollup = `-- name: LatestRollup :one
+SELECT bucket FROM usage_rollups WHERE grain = ? ORDER BY bucket DESC LIMIT 1
+`
+
+func (q *Queries) LatestRollup(ctx context.Context, grain int64) (int64, error) {
+	row := q.db.QueryRowContext(ctx, latestRollup, grain)
+	var bucket int64
+	err := row.Scan(&bucket)
+	return bucket, err
+}
+
 const readRollups = `-- name: ReadRollups :many
 SELECT CAST(CASE CAST(?1 AS INTEGER)
     WHEN 0 THEN by_slot WHEN 1 THEN by_model WHEN 2 THEN by_agent

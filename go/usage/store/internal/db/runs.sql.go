@@ -86,7 +86,7 @@ func (q *Queries) CountCalls(ctx context.Context) (int64, error) {
 }
 
 const dearestRuns = `-- name: DearestRuns :many
-SELECT run_id, trace_id, session_id, parent_run_id, agent, started_at, exception_type, totals_input_tokens, totals_output_tokens, totals_reasoning_tokens, totals_cache_read_tokens, totals_cache_write_tokens, cache_hits, cache_misses, cache_bypasses, cache_unknowns, cache_read_tokens, cache_write_tokens, cache_savings_nano_usd, cache_invalidation_reasons, cost_nano_usd, cost_estimated, cost_complete, cost_missing_categories, cost_pricing, finished_at, duration_ms, terminal_reason, latest_at, tally_calls, tally_uncosted_calls, tally_incomplete_calls, tally_unreported_calls, tally_nano_usd, tally_input_tokens, tally_output_tokens, tally_reasoning_tokens, tally_cache_read_tokens, tally_cache_write_tokens, tally_tool_calls, tally_retries, revision, summary_revision, shrunk_revision FROM runs
+SELECT run_id FROM runs
 WHERE +started_at >= ?1 AND +started_at < ?2
 ORDER BY tally_nano_usd DESC, started_at DESC, run_id DESC LIMIT ?3
 `
@@ -97,64 +97,19 @@ type DearestRunsParams struct {
 	Limit int64
 }
 
-func (q *Queries) DearestRuns(ctx context.Context, arg DearestRunsParams) ([]Run, error) {
+func (q *Queries) DearestRuns(ctx context.Context, arg DearestRunsParams) ([]string, error) {
 	rows, err := q.db.QueryContext(ctx, dearestRuns, arg.Since, arg.Until, arg.Limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Run
+	var items []string
 	for rows.Next() {
-		var i Run
-		if err := rows.Scan(
-			&i.RunID,
-			&i.TraceID,
-			&i.SessionID,
-			&i.ParentRunID,
-			&i.Agent,
-			&i.StartedAt,
-			&i.ExceptionType,
-			&i.TotalsInputTokens,
-			&i.TotalsOutputTokens,
-			&i.TotalsReasoningTokens,
-			&i.TotalsCacheReadTokens,
-			&i.TotalsCacheWriteTokens,
-			&i.CacheHits,
-			&i.CacheMisses,
-			&i.CacheBypasses,
-			&i.CacheUnknowns,
-			&i.CacheReadTokens,
-			&i.CacheWriteTokens,
-			&i.CacheSavingsNanoUSD,
-			&i.CacheInvalidationReasons,
-			&i.CostNanoUSD,
-			&i.CostEstimated,
-			&i.CostComplete,
-			&i.CostMissingCategories,
-			&i.CostPricing,
-			&i.FinishedAt,
-			&i.DurationMS,
-			&i.TerminalReason,
-			&i.LatestAt,
-			&i.TallyCalls,
-			&i.TallyUncostedCalls,
-			&i.TallyIncompleteCalls,
-			&i.TallyUnreportedCalls,
-			&i.TallyNanoUSD,
-			&i.TallyInputTokens,
-			&i.TallyOutputTokens,
-			&i.TallyReasoningTokens,
-			&i.TallyCacheReadTokens,
-			&i.TallyCacheWriteTokens,
-			&i.TallyToolCalls,
-			&i.TallyRetries,
-			&i.Revision,
-			&i.SummaryRevision,
-			&i.ShrunkRevision,
-		); err != nil {
+		var run_id string
+		if err := rows.Scan(&run_id); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, run_id)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -166,7 +121,7 @@ func (q *Queries) DearestRuns(ctx context.Context, arg DearestRunsParams) ([]Run
 }
 
 const newestRuns = `-- name: NewestRuns :many
-SELECT run_id, trace_id, session_id, parent_run_id, agent, started_at, exception_type, totals_input_tokens, totals_output_tokens, totals_reasoning_tokens, totals_cache_read_tokens, totals_cache_write_tokens, cache_hits, cache_misses, cache_bypasses, cache_unknowns, cache_read_tokens, cache_write_tokens, cache_savings_nano_usd, cache_invalidation_reasons, cost_nano_usd, cost_estimated, cost_complete, cost_missing_categories, cost_pricing, finished_at, duration_ms, terminal_reason, latest_at, tally_calls, tally_uncosted_calls, tally_incomplete_calls, tally_unreported_calls, tally_nano_usd, tally_input_tokens, tally_output_tokens, tally_reasoning_tokens, tally_cache_read_tokens, tally_cache_write_tokens, tally_tool_calls, tally_retries, revision, summary_revision, shrunk_revision FROM runs
+SELECT run_id FROM runs
 WHERE latest_at >= ?1 AND +started_at >= ?1 AND +started_at < ?2
 ORDER BY latest_at DESC, started_at DESC, run_id DESC LIMIT ?3
 `
@@ -179,64 +134,19 @@ type NewestRunsParams struct {
 
 // A run's latest_at is never before its started_at, which bounds the scan.
 // The unary plus keeps SQLite on the index that gives the order.
-func (q *Queries) NewestRuns(ctx context.Context, arg NewestRunsParams) ([]Run, error) {
+func (q *Queries) NewestRuns(ctx context.Context, arg NewestRunsParams) ([]string, error) {
 	rows, err := q.db.QueryContext(ctx, newestRuns, arg.Since, arg.Until, arg.Limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Run
+	var items []string
 	for rows.Next() {
-		var i Run
-		if err := rows.Scan(
-			&i.RunID,
-			&i.TraceID,
-			&i.SessionID,
-			&i.ParentRunID,
-			&i.Agent,
-			&i.StartedAt,
-			&i.ExceptionType,
-			&i.TotalsInputTokens,
-			&i.TotalsOutputTokens,
-			&i.TotalsReasoningTokens,
-			&i.TotalsCacheReadTokens,
-			&i.TotalsCacheWriteTokens,
-			&i.CacheHits,
-			&i.CacheMisses,
-			&i.CacheBypasses,
-			&i.CacheUnknowns,
-			&i.CacheReadTokens,
-			&i.CacheWriteTokens,
-			&i.CacheSavingsNanoUSD,
-			&i.CacheInvalidationReasons,
-			&i.CostNanoUSD,
-			&i.CostEstimated,
-			&i.CostComplete,
-			&i.CostMissingCategories,
-			&i.CostPricing,
-			&i.FinishedAt,
-			&i.DurationMS,
-			&i.TerminalReason,
-			&i.LatestAt,
-			&i.TallyCalls,
-			&i.TallyUncostedCalls,
-			&i.TallyIncompleteCalls,
-			&i.TallyUnreportedCalls,
-			&i.TallyNanoUSD,
-			&i.TallyInputTokens,
-			&i.TallyOutputTokens,
-			&i.TallyReasoningTokens,
-			&i.TallyCacheReadTokens,
-			&i.TallyCacheWriteTokens,
-			&i.TallyToolCalls,
-			&i.TallyRetries,
-			&i.Revision,
-			&i.SummaryRevision,
-			&i.ShrunkRevision,
-		); err != nil {
+		var run_id string
+		if err := rows.Scan(&run_id); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, run_id)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

@@ -1,0 +1,63 @@
+package store_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/runtally/runtally/go/event"
+	"github.com/runtally/runtally/go/usage/store"
+	"github.com/runtally/runtally/spec"
+)
+
+// Allocations stand for the rows that are read, without timing anything.
+func TestAnEventOfALongRunCostsNoMoreThanOneOfAShortRun(t *testing.T) {
+	for name, next := range map[string]func(n int64) event.Event{
+		"a new call":        func(n int64) event.Event { return liveOf("r", callOf(spec.ID(fmt.Sprint("new-", n)), 1)) },
+		"a call that grows": func(n int64) event.Event { return liveOf("r", costed(callOf("0", 1+n), n)) },
+		"a tool call that ends": func(n int64) event.Event {
+			tool := toolOf("r", "0")
+			tool.DurationMS = &n
+			return tool
+		},
+	} {
+		allocations := func(length int) float64 {
+			s := newStore(t)
+			var events []event.Event
+			for i := range length {
+				id := spec.ID(fmt.Sprint(i))
+				events = append(events, liveOf("r", callOf(id, 1)), toolOf("r", id))
+			}
+			write(t, s, store.Options{}, events...)
+			var n int64
+			return testing.AllocsPerRun(3, func() {
+				n++
+				wantSame(t, name, write(t, s, store.Options{}, next(n)).Stored, 1)
+			})
+		}
+		if short, long := allocations(1), allocations(500); long > 2*short {
+			t.Errorf("%s takes %.0f allocations in a short run, and %.0f in a long one", name, short, long)
+		}
+	}
+}
+
+func TestASummaryThatOutgrowsAnEventIsStillExported(t *testing.T) {
+	// Long names bring the limit within a few thousand calls.
+	long := spec.Label(strings.Repeat("𝄞", 200))
+	calls := make([]spec.Call, 8500)
+	live := make([]event.Event, len(calls))
+	for i := range calls {
+		calls[i] = callOf(spec.ID(fmt.Sprint(i)), 1)
+		calls[i].Provider, calls[i].Model = long, long
+		live[i] = liveOf("r", costed(calls[i], 1000))
+	}
+	s, copied := newStore(t), newStore(t)
+	write(t, s, store.Options{}, append(live, summaryOf("r", 1, calls...))...)
+	if event.Validate(must(s.UsageSummary(t.Context(), "r"))) == nil {
+		t.Fatal("the summary still fits an event")
+	}
+	result := must(copied.Ingest(t.Context(), strings.NewReader(exported(t, s)), store.IngestOptions{}))
+	wantSame(t, "refused", result.Refused, 0)
+	wantSame(t, "sums", sums(t, copied), sums(t, s))
+	wantSame(t, "cost", must(copied.UsageSummary(t.Context(), "r")).Cost.NanoUSD, 1000*len(calls))
+}
