@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -24,6 +25,7 @@ func init() {
 	comparisons = append(comparisons,
 		race.Comparison{Feature: "decode", Via: "Go", Input: "another spec (orders)", Prepare: prepareOrders},
 		race.Comparison{Feature: "decode and migrate", Via: "Go", Input: "llm_call v0", Prepare: prepareMigrate})
+	comparisons = append(comparisons, race.Comparison{Feature: "encode into a buffer", Via: "Go", Input: codecInputs[0].name, Prepare: prepareAppend})
 	for _, in := range codecInputs[:3] {
 		comparisons = append(comparisons, race.Comparison{Feature: "encode", Via: "Go", Input: in.name,
 			Prepare: func(env *race.Env) ([]race.Contender, error) { return prepareEncode(env, in) }})
@@ -107,12 +109,30 @@ func prepareMigrate(env *race.Env) ([]race.Contender, error) {
 	}, err
 }
 
-func prepareEncode(env *race.Env, in codecInput) ([]race.Contender, error) {
+func decoded(env *race.Env, in codecInput) ([]*spec.RunUsageSummary, []*peerSummary, error) {
 	payloads, err := in.payloads(env)
 	ours, theirs := make([]*spec.RunUsageSummary, len(payloads)), make([]*peerSummary, len(payloads))
 	for i, data := range payloads {
 		err = cmp.Or(err, json.Unmarshal(data, &ours[i]), json.Unmarshal(data, &theirs[i]))
 	}
+	return ours, theirs, err
+}
+
+func prepareAppend(env *race.Env) ([]race.Contender, error) {
+	ours, theirs, err := decoded(env, codecInputs[0])
+	var buf []byte
+	encoder := json.NewEncoder(io.Discard)
+	return []race.Contender{
+		{Name: "runtally", Run: rotating(ours, false, func(s *spec.RunUsageSummary) (err error) {
+			buf, err = event.Append(buf[:0], s)
+			return err
+		})},
+		{Name: "encoding/json, no validation", Target: 2, Run: rotating(theirs, false, func(s *peerSummary) error { return encoder.Encode(s) })},
+	}, err
+}
+
+func prepareEncode(env *race.Env, in codecInput) ([]race.Contender, error) {
+	ours, theirs, err := decoded(env, in)
 	rules := peerValidator()
 	return []race.Contender{
 		{Name: "runtally", Run: rotating(ours, false, func(s *spec.RunUsageSummary) error {

@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
+	"time"
 
 	"github.com/runtally/runtally/bench/race"
 	"github.com/runtally/runtally/go/event"
@@ -35,8 +37,9 @@ var codecInputs = []codecInput{
 		data = bytes.ReplaceAll(data, []byte("example-model"), []byte(`通义千问\/qwen \u00e9\ud83d\ude00`))
 		return bytes.ReplaceAll(data, []byte("operator-config"), []byte("тарифы оператора"))
 	}},
-	{name: "invalid near its end", calls: 4, invalid: true, respell: func(data []byte) []byte {
-		return bytes.Replace(data, []byte(`"hits":`), []byte(`"hits":-`), 1)
+	{name: "invalid in its last call", calls: 4, invalid: true, respell: func(data []byte) []byte {
+		i := bytes.LastIndex(data, []byte(`"duration_ms":`)) + len(`"duration_ms":`)
+		return slices.Concat(data[:i], []byte("-1"), data[i:])
 	}},
 }
 
@@ -54,12 +57,15 @@ func (in codecInput) payloads(env *race.Env) ([][]byte, error) {
 			return nil, err
 		}
 		s.RunID = spec.ID(fmt.Sprintf("run-%016x", r.Uint64()))
+		s.StartedAt = s.StartedAt.Add(-time.Duration(r.Int64N(3e10)) * time.Millisecond)
+		s.FinishedAt = s.StartedAt.Add(time.Minute)
 		kinds := s.Calls
 		s.Calls = nil
 		for n := range in.calls {
 			call := kinds[(n+1)%len(kinds)]
 			call.AttemptID = spec.ID(fmt.Sprintf("att-%016x", r.Uint64()))
 			call.DurationMS, call.InputTokens, call.OutputTokens = new(r.Int64N(9000)), new(r.Int64N(50000)), new(r.Int64N(2000))
+			call.StartedAt = s.StartedAt.Add(time.Duration(r.Int64N(60000)) * time.Millisecond)
 			s.Calls = append(s.Calls, call)
 		}
 		s.RollUp()

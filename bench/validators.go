@@ -75,6 +75,10 @@ func prepareValidators(env *race.Env, in codecInput, allPeers bool) ([]race.Cont
 		}}
 	}
 	contenders := []race.Contender{contender("runtally", 0), contender("arktype", 1)}
+	if in.invalid {
+		// Like decode, these say where the fault is; the arktype of the other rows only says no.
+		contenders = []race.Contender{contenders[0], contender("arktype-with-errors", 1), contender("ajv", 1)}
+	}
 	if allPeers {
 		contenders = append(contenders, contender("zod", 1), contender("ajv", 6))
 	}

@@ -1066,7 +1066,9 @@ func upgradeLLMCallV0(old *LLMCallV0, next *LLMCall) error {
 	next.Call.Tokens.CacheReadTokens = old.CacheReadInputTokens
 	next.Call.Tokens.CacheWriteTokens = old.CacheCreationInputTokens
 	if old.CostUSD != nil {
-		next.Call.Cost = event.Own(next.Call.Cost)
+		if next.Call.Cost == nil {
+			next.Call.Cost = new(Cost)
+		}
 		if old.CostUSD != nil {
 			next.Call.Cost.NanoUSD = *old.CostUSD
 		}

@@ -134,5 +134,6 @@ const zod = z.compile(
 export const peers = {
   ajv: addFormats(new Ajv()).compile(schema),
   arktype: ark.allows,
+  "arktype-with-errors": (value) => !(ark(value) instanceof type.errors),
   zod: (value) => zod.safeParse(value).success,
 };

@@ -120,7 +120,7 @@ func (p *printer) hasValue(move *model.Fill) []string {
 func (p *printer) parts(f *model.Fill, at place) string {
 	var lines []string
 	for t := f.Field.Type; t.Kind == model.Pointer; t = t.Elem {
-		lines = append(lines, p.code("%[1]s = event.Own(%[1]s)", at.x))
+		lines = append(lines, p.code("if %[1]s == nil {\n%[1]s = new(%s)\n}", at.x, p.typeName(t.Elem.Go)))
 		at.x = "*" + at.x
 	}
 	for _, part := range f.Parts {

@@ -96,6 +96,18 @@ func neverGoesBack(runs []run) bool {
 	return true
 }
 
+// escaped holds the ranges of the characters that JSON escapes, or that have to be checked as UTF-8.
+var escaped = []rune{0, 0x1f, '"', '"', '\\', '\\', 0x80, unicode.MaxRune}
+
+func needsEscape(r rune) bool { return overlap([]rune{r, r}, escaped) }
+
+func takesOnlyPlainText(source string) bool {
+	runs, toEnd, ok := runsOf(source)
+	return ok && toEnd && !slices.ContainsFunc(runs, func(r run) bool {
+		return overlap(r.ranges, escaped) || slices.ContainsFunc(r.literal, needsEscape)
+	})
+}
+
 func overlap(a, b []rune) bool {
 	for x := range slices.Chunk(a, 2) {
 		for y := range slices.Chunk(b, 2) {

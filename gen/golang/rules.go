@@ -25,7 +25,11 @@ func (p *printer) stringRule(t *model.Type, hint string) string {
 		for i, m := range r.Enum {
 			values[i] = m.Value
 		}
-		return p.rule("StringRule", hint, []string{"Enum: []string{" + quoteAll(values) + "}"})
+		fields := []string{"Enum: []string{" + quoteAll(values) + "}"}
+		if !strings.ContainsFunc(strings.Join(values, ""), needsEscape) {
+			fields = append(fields, "Plain: true")
+		}
+		return p.rule("StringRule", hint, fields)
 	}
 	fields := p.counts("Length", r.MinLength, r.MaxLength)
 	if r.Format != "" {
@@ -37,6 +41,9 @@ func (p *printer) stringRule(t *model.Type, hint string) string {
 			patterns[i] = p.pattern(re.String(), hint)
 		}
 		fields = append(fields, p.code("Patterns: []event.Pattern{%s}", strings.Join(patterns, ", ")))
+		if takesOnlyPlainText(r.Patterns[0].String()) {
+			fields = append(fields, "Plain: true")
+		}
 	}
 	return p.rule("StringRule", hint, fields)
 }

@@ -174,6 +174,9 @@ func (p *printer) rules(t *model.Type, x, hint string) string {
 		if t.Quoted {
 			return fmt.Sprintf(`aDecimal(%s, "%d", "%d")`, x, lo, hi)
 		}
+		if lo.Sign() == 0 && hi.Int64() == model.MaxSafeInt {
+			return "aCount(" + x + ")"
+		}
 		return fmt.Sprintf("anInteger(%s, %s)", x, strings.ReplaceAll(lo.String()+", "+hi.String(), strconv.Itoa(model.MaxSafeInt), "MAX_SAFE"))
 	case model.Float:
 		return checkFloat(r, x)
@@ -184,7 +187,11 @@ func (p *printer) rules(t *model.Type, x, hint string) string {
 	case model.Any, model.Raw:
 		return "anyJSON(" + x + ")"
 	case model.Pointer:
-		return x + " === null ? undefined : " + parenthesized(p.check(t.Elem, x, hint))
+		verdict := p.check(t.Elem, x, hint)
+		if rest, isCount := strings.CutPrefix(verdict, "aCount("); isCount {
+			return "aCountOrNull(" + rest
+		}
+		return x + " === null ? undefined : " + parenthesized(verdict)
 	case model.List, model.Array:
 		bounds := counts(r.MinItems, r.MaxItems)
 		if t.Kind == model.Array {
@@ -246,13 +253,13 @@ func (p *printer) checkString(t *model.Type, x, hint string) string {
 	for i, pattern := range t.WirePatterns() {
 		switch format := t.Rules.Format; {
 		case i > 0 || format == "":
-			verdicts = append(verdicts, fmt.Sprintf("matching(%s, %s)", x, p.pattern(pattern, hint)))
+			verdicts = append(verdicts, p.matcher(pattern, hint, "")+"("+x+")")
 		case format == "date-time":
 			verdicts = append(verdicts, "aTime("+x+")")
 		case format == "date":
 			verdicts = append(verdicts, "aDate("+x+")")
 		default:
-			verdicts = append(verdicts, fmt.Sprintf(`matching(%s, %s, "the format %s")`, x, p.pattern(pattern, model.Exported(format)), format))
+			verdicts = append(verdicts, p.matcher(pattern, model.Exported(format), `, "the format `+format+`"`)+"("+x+")")
 		}
 	}
 	return strings.Join(verdicts, " ?? ")
@@ -261,13 +268,13 @@ func (p *printer) checkString(t *model.Type, x, hint string) string {
 // inLiteral escapes what would end a regular expression literal.
 var inLiteral = strings.NewReplacer(`\\`, `\\`, `\/`, `\/`, `/`, `\/`, "\n", `\n`, "\r", `\r`, "\u2028", `\u2028`, "\u2029", `\u2029`)
 
-func (p *printer) pattern(source, hint string) string {
+func (p *printer) matcher(source, hint, description string) string {
 	if p.declared[source] == "" {
-		p.declared[source] = p.scope.Claim(model.Unexported(hint) + "Pattern")
+		p.declared[source] = p.scope.Claim("match" + hint)
 		if strings.Contains(source, `\x0`) || strings.Contains(source, `\x1`) {
 			p.consts.WriteString("// biome-ignore lint/suspicious/noControlCharactersInRegex: the spec names them\n")
 		}
-		fmt.Fprintf(&p.consts, "export const %s = /%s/u;\n", p.declared[source], inLiteral.Replace(cmp.Or(source, "(?:)")))
+		fmt.Fprintf(&p.consts, "export const %s: Check = /* @__PURE__ */ matching(/%s/u%s);\n", p.declared[source], inLiteral.Replace(cmp.Or(source, "(?:)")), description)
 	}
 	return p.declared[source]
 }

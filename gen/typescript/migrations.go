@@ -87,10 +87,13 @@ func literalKey(key string) string {
 }
 
 func assign(path []string, value string) string {
-	if len(path) == 1 && !model.InheritedInJavaScript(path[0]) && !strings.HasPrefix(value, "unless") {
-		return member("next", path[0]) + " = " + value + ";"
+	switch {
+	case len(path) > 2 || slices.ContainsFunc(path, model.InheritedInJavaScript) || strings.HasPrefix(value, "unless"):
+		return fmt.Sprintf("put(next, %s, %s);", list(path), value)
+	case len(path) == 2:
+		return fmt.Sprintf("Object.assign(%s as object, { %s: %s });", member("next", path[0]), propertyName(path[1]), value)
 	}
-	return fmt.Sprintf("put(next, %s, %s);", list(path), value)
+	return member("next", path[0]) + " = " + value + ";"
 }
 
 // assignField leaves out an optional value that Go would leave out.

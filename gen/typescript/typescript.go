@@ -93,7 +93,7 @@ func moduleOf(file, text string) module {
 }
 
 // A token of generated code: a comment, a re-export, a string, a pattern, a key, or a name.
-var token = regexp.MustCompile(`(?s)/\*.*?\*/|export (?:type )?\{.*?\}|"(?:[^"\\]|\\.)*"|= /(?:[^/\\]|\\.)*/u|\.\.\.|\.[\pL\d_]+|[\pL\d_]+\??:|[\pL\d_]+`)
+var token = regexp.MustCompile(`(?s)/\*.*?\*/|export (?:type )?\{.*?\}|"(?:[^"\\]|\\.)*"|\(/(?:[^/\\]|\\.)*/u|\.\.\.|\.[\pL\d_]+|[\pL\d_]+\??:|[\pL\d_]+`)
 
 // imports returns the lines that import what body uses, so that no printer keeps a list.
 func imports(body string, modules []module) string {

@@ -137,7 +137,10 @@ func plainSpan(text []byte) int {
 			return i + bits.TrailingZeros64(found)/8
 		}
 	}
-	return i + needsNoEscape.span(string(text[i:]))
+	for i < len(text) && needsNoEscape.ascii[text[i]] {
+		i++
+	}
+	return i
 }
 
 var needsNoEscape = NewClass(" !#[]\x7f")

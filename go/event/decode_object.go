@@ -164,7 +164,7 @@ func (o *Object) undeclared(name []byte) {
 	case isShortName(string(name)):
 		d.fail(expected(UnknownField, "no key %q", string(name)))
 	default:
-		d.fail(expected(UnknownField, "only the declared keys"))
+		d.fail(expected(UnknownField, "no such key"))
 	}
 }
 

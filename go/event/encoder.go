@@ -152,7 +152,11 @@ func (e *Encoder) Always(v, want bool) {
 
 // Int writes an integer from lo to hi.
 func (e *Encoder) Int(n, lo, hi int64) {
-	e.extend(append(strconv.AppendInt(e.buf, n, 10), ','))
+	if 0 <= n && n <= 9 {
+		e.buf = append(e.buf, '0'+byte(n), ',')
+	} else {
+		e.extend(append(strconv.AppendInt(e.buf, n, 10), ','))
+	}
 	if n < lo || n > hi {
 		e.fail(notInRange(lo, hi))
 	}
@@ -191,16 +195,16 @@ func (e *Encoder) Float32(x float32, rule *FloatRule) {
 
 // String writes a string, or the key of a map.
 func (e *Encoder) String(s string, rule *StringRule) {
-	start := len(e.buf)
-	e.extend(append(append(append(e.buf, '"'), s...), '"', ','))
-	// The scan ends at the closing quote, so it may run on into spare capacity.
-	if plainSpan(e.buf[start+1:cap(e.buf)]) < len(s) {
-		buf, err := jsontext.AppendQuote(e.buf[:start], s)
+	f := rule.check(s)
+	if rule != nil && rule.Plain && f.code == "" || plainSpan([]byte(s)) == len(s) {
+		e.extend(append(append(append(e.buf, '"'), s...), '"', ','))
+	} else {
+		buf, err := jsontext.AppendQuote(e.buf, s)
 		if e.buf = append(buf, ','); err != nil {
 			e.fail(expected(BadValue, "valid UTF-8"))
 		}
 	}
-	e.fail(rule.check(s))
+	e.fail(f)
 }
 
 // EncodeDecimal writes an integer from lo to hi as a string.
@@ -219,12 +223,8 @@ func appendDecimal[T Integer](buf []byte, n T) []byte {
 
 // Time writes an RFC 3339 time; in UTC, if RFC 3339 cannot spell its zone.
 func (e *Encoder) Time(t time.Time) {
-	const day = 24 * 60 * 60
-	if _, offset := t.Zone(); offset%60 != 0 || offset <= -day || offset >= day {
-		t = t.UTC()
-	}
-	buf, err := t.AppendText(append(e.buf, '"'))
-	if err != nil {
+	buf, ok := appendTime(append(e.buf, '"'), t)
+	if !ok {
 		e.Null()
 		e.fail(expected(BadValue, "a time in the years 0 to 9999"))
 		return

@@ -51,3 +51,26 @@ func parseTime(text []byte) (t time.Time, ok bool) {
 	err := t.UnmarshalText(text)
 	return t, err == nil
 }
+
+// appendTime writes what Time.AppendText does. It spells UTC itself, which is faster.
+func appendTime(buf []byte, t time.Time) (_ []byte, ok bool) {
+	const day = 24 * 60 * 60
+	if _, offset := t.Zone(); offset != 0 && offset%60 == 0 && -day < offset && offset < day {
+		buf, err := t.AppendText(buf)
+		return buf, err == nil
+	}
+	t = t.UTC()
+	year, month, date := t.Date()
+	hour, minute, second := t.Clock()
+	for i, n := range [...]int{year / 100, year % 100, int(month), date, hour, minute, second} {
+		if buf = append(buf, '0'+uint8(n)/10, '0'+uint8(n)%10); i > 0 && i < 6 {
+			buf = append(buf, " --T::"[i])
+		}
+	}
+	if fraction := uint32(t.Nanosecond()); fraction > 0 {
+		for buf = append(buf, '.'); fraction > 0; fraction = fraction % 1e8 * 10 {
+			buf = append(buf, '0'+byte(fraction/1e8))
+		}
+	}
+	return append(buf, 'Z'), 0 <= year && year <= 9999
+}

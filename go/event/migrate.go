@@ -31,17 +31,8 @@ func Under(err error, path ...any) error {
 
 // Lacking refuses a migration that found no value for a key that needs one.
 func Lacking(code Code, path ...any) error {
-	return Under(&Error{Code: code, Message: "expected a value, which the next version requires"}, path...)
+	return Under(&Error{Code: code, Message: "expected a value for the next version"}, path...)
 }
 
 // Constant reads the JSON of a //gen:set directive.
 func Constant(json string, read func(*Decoder)) error { return decodeWith([]byte(json), read).orNil() }
-
-// Own returns a copy of *p, or a new zero value, which a migration may change
-// without touching the old version.
-func Own[T any](p *T) *T {
-	if p == nil {
-		return new(T)
-	}
-	return new(*p)
-}

@@ -5,12 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -137,6 +140,19 @@ func TestEveryByteCounts(t *testing.T) {
 					}
 				}
 			}
+		}
+	}
+}
+
+func TestTimesAreWrittenAsPackageTimeDoes(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	call := spec.ToolCall{RunID: "r", TraceID: "t", InvocationID: "i", ToolName: "n", Status: spec.ToolSuccess}
+	for range 5000 {
+		zone := time.FixedZone("", []int{0, 0, 19800, -3600}[r.IntN(4)])
+		call.StartedAt = time.Unix(r.Int64N(33e10)-7e10, r.Int64N(1e9)/int64(math.Pow10(r.IntN(10)))*int64(math.Pow10(r.IntN(3)))).In(zone)
+		want, refused := call.StartedAt.MarshalJSON()
+		if got, err := event.Marshal(&call); (err != nil) != (refused != nil) || !bytes.Contains(got, want) {
+			t.Fatalf("%v became %s, %v", call.StartedAt, got, err)
 		}
 	}
 }

@@ -16,6 +16,7 @@ type StringRule struct {
 	MaxLength *int
 	Format    *Format
 	Patterns  []Pattern
+	Plain     bool // no string that keeps the rule needs an escape
 }
 
 func (r *StringRule) check(s string) fault {
