@@ -1115,7 +1115,7 @@ func matchID(s string) bool {
 	return m.Run(idChars, 1, -1) && m.End()
 }
 
-var idRule = &event.StringRule{MaxLength: new(128), Patterns: []event.Pattern{{Source: "^[A-Za-z0-9._:-]+$", Match: matchID}}}
+var idRule = &event.StringRule{MaxLength: new(128), Patterns: []event.Pattern{{Source: "^[A-Za-z0-9._:-]+$", Match: matchID}}, Plain: true}
 
 var labelChars = event.NewClass(" ~\u00a0\U0010ffff")
 
@@ -1126,24 +1126,24 @@ func matchLabel(s string) bool {
 
 var labelRule = &event.StringRule{MaxLength: new(200), Patterns: []event.Pattern{{Source: `^[^\x00-\x1f\x7f-\x9f]+$`, Match: matchLabel}}}
 
-var callOutcomeRule = &event.StringRule{Enum: []string{"completed", "failed", "cancelled"}}
+var callOutcomeRule = &event.StringRule{Enum: []string{"completed", "failed", "cancelled"}, Plain: true}
 
 var exceptionTypeRule = &event.StringRule{MaxLength: new(128), Patterns: []event.Pattern{event.Regexp(`^[A-Za-z_]\w*((\.|::|\$)[A-Za-z_]\w*)*$`)}}
 
-var serviceTierRule = &event.StringRule{Enum: []string{"standard", "batch", "flex", "priority", "other"}}
+var serviceTierRule = &event.StringRule{Enum: []string{"standard", "batch", "flex", "priority", "other"}, Plain: true}
 
-var cachePlanRule = &event.StringRule{Enum: []string{"automatic", "explicit", "disabled"}}
+var cachePlanRule = &event.StringRule{Enum: []string{"automatic", "explicit", "disabled"}, Plain: true}
 
-var cacheResultRule = &event.StringRule{Enum: []string{"hit", "miss", "bypass", "unknown"}}
+var cacheResultRule = &event.StringRule{Enum: []string{"hit", "miss", "bypass", "unknown"}, Plain: true}
 
-var invalidationReasonRule = &event.StringRule{Enum: []string{"expired", "model_changed", "system_changed", "tools_changed", "prefix_changed", "too_short", "other"}}
+var invalidationReasonRule = &event.StringRule{Enum: []string{"expired", "model_changed", "system_changed", "tools_changed", "prefix_changed", "too_short", "other"}, Plain: true}
 
-var categoryRule = &event.StringRule{Enum: []string{"input", "output", "reasoning", "cache_read", "cache_write"}}
+var categoryRule = &event.StringRule{Enum: []string{"input", "output", "reasoning", "cache_read", "cache_write"}, Plain: true}
 
-var retryReasonRule = &event.StringRule{Enum: []string{"rate_limit", "overloaded", "server_error", "timeout", "transport", "auth_refresh", "other"}}
+var retryReasonRule = &event.StringRule{Enum: []string{"rate_limit", "overloaded", "server_error", "timeout", "transport", "auth_refresh", "other"}, Plain: true}
 
-var runOutcomeRule = &event.StringRule{Enum: []string{"completed", "failed", "cancelled", "max_turns"}}
+var runOutcomeRule = &event.StringRule{Enum: []string{"completed", "failed", "cancelled", "max_turns"}, Plain: true}
 
-var toolStatusRule = &event.StringRule{Enum: []string{"success", "error"}}
+var toolStatusRule = &event.StringRule{Enum: []string{"success", "error"}, Plain: true}
 
-var toolCallV0StatusRule = &event.StringRule{Enum: []string{"success", "error", "retry_then_success", "expected_no_result"}}
+var toolCallV0StatusRule = &event.StringRule{Enum: []string{"success", "error", "retry_then_success", "expected_no_result"}, Plain: true}

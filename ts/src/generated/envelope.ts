@@ -153,7 +153,7 @@ function readOther<Event>(
     const fault = options?.readNewer ? (minReader(value.min_reader_version) ?? shallow(value)) : undefined;
     if (fault) return fault;
     if (!(options?.readNewer && (value.min_reader_version as number) <= newest)) {
-      return badVersion("version_too_new", `version ${newest} or earlier; upgrade this reader`);
+      return badVersion("version_too_new", `version ${newest} or earlier`);
     }
     const event = copy(value);
     const verdict = droppingUnknown(check, event);
@@ -171,7 +171,7 @@ function readOther<Event>(
     const step = versions[from - oldest];
     const finish = hook(options?.upgrades, name, from);
     if (step?.manual && !finish) {
-      return badVersion("migration_required", `a function for version ${from} in options.upgrades`);
+      return badVersion("migration_required", `options.upgrades for version ${from}`);
     }
     let next = step?.upgrade?.(event as never) as object;
     if (finish) {

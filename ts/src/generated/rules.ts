@@ -21,8 +21,8 @@ export type ErrorCode =
 
 /** A refusal, whose path grows as it returns through the checks above it. */
 export class Fault {
-  code: ErrorCode;
-  message: string;
+  declare code: ErrorCode;
+  declare message: string;
   path: (string | number)[] = [];
 
   constructor(code: ErrorCode, message: string) {
@@ -90,10 +90,7 @@ function unknownKey(value: object, keys: readonly string[], discriminator?: stri
   for (const [key, item] of Object.entries(value)) {
     if (item === undefined || key === discriminator || keys.includes(key)) continue;
     if (!dropping) {
-      return under(
-        key,
-        expected("unknown_field", /^\w{1,32}$/.test(key) ? `no key "${key}"` : "only the declared keys"),
-      );
+      return under(key, expected("unknown_field", /^\w{1,32}$/.test(key) ? `no key "${key}"` : "no such key"));
     }
     delete (value as Entries)[key];
   }

@@ -5,7 +5,7 @@
 import { type Check, type Entries, type ErrorCode, expected, Fault, under } from "./rules.js";
 
 export function lacking(code: ErrorCode, ...path: string[]): never {
-  const fault = expected(code, "a value, which the next version requires");
+  const fault = expected(code, "a value for the next version");
   fault.path = path;
   throw fault;
 }

@@ -3,7 +3,7 @@
 // Judges a payload's type and version, then validates and migrates it.
 
 import {
-  anInteger,
+  aCount,
   at,
   type Check,
   droppingUnknown,
@@ -13,7 +13,6 @@ import {
   Fault,
   isObject,
   isWhole,
-  MAX_SAFE,
   notA,
   notAmong,
   shallow,
@@ -72,7 +71,7 @@ function hook(hooks: object | undefined, type: string, version: number) {
 }
 
 function pointer(path: (string | number)[]): string {
-  return path.map((key) => `/${`${key}`.replace(/~/g, "~0").replace(/\//g, "~1")}`).join("");
+  return path.map((key) => `/${`${key}`.replace(/[~/]/g, (c) => (c === "~" ? "~0" : "~1"))}`).join("");
 }
 
 function refused(fault: Fault): Result<never> {
@@ -106,7 +105,7 @@ function missingFrom(kept: unknown, sent: unknown): string[] {
 }
 
 export function minReader(value: unknown): Verdict {
-  return value === undefined ? undefined : at("min_reader_version", anInteger(value, 0, MAX_SAFE));
+  return value === undefined ? undefined : at("min_reader_version", aCount(value));
 }
 
 function badVersion(code: ErrorCode, what: string): Fault {
@@ -154,7 +153,7 @@ function readOther<Event>(
     const fault = options?.readNewer ? (minReader(value.min_reader_version) ?? shallow(value)) : undefined;
     if (fault) return fault;
     if (!(options?.readNewer && (value.min_reader_version as number) <= newest)) {
-      return badVersion("version_too_new", `version ${newest} or earlier; upgrade this reader`);
+      return badVersion("version_too_new", `version ${newest} or earlier`);
     }
     const event = copy(value);
     const verdict = droppingUnknown(check, event);
@@ -172,13 +171,13 @@ function readOther<Event>(
     const step = versions[from - oldest];
     const finish = hook(options?.upgrades, name, from);
     if (step?.manual && !finish) {
-      return badVersion("migration_required", `a function for version ${from} in options.upgrades`);
+      return badVersion("migration_required", `options.upgrades for version ${from}`);
     }
     let next = step?.upgrade?.(event as never) as object;
     if (finish) {
       next = copy(next);
       const made = finish(event, next);
-      if (isObject<Entries>(made) && made !== next && "schema_version" in made) next = made;
+      if (isObject(made) && "schema_version" in made) next = made;
     }
     event = next;
   }
@@ -187,8 +186,10 @@ function readOther<Event>(
 
 export function decodeAs<Event>(types: readonly EventType[], value: unknown, options?: Options): Result<Event> {
   const result = read<Event>(types, value, options);
-  // As in Go, nesting past the limit comes before any other fault.
-  return result instanceof Fault ? refused(shallow(value) ?? result) : result;
+  if (!(result instanceof Fault)) return result;
+  // As in Go, a value that is nested past the limit is too large, whatever else it is.
+  const culprit = result.path.reduce((parent, key) => (parent as Entries | undefined)?.[key], value);
+  return refused(shallow(culprit, result.path.length) ?? result);
 }
 
 function tooLong(text: string): boolean {

@@ -21,8 +21,8 @@ export type ErrorCode =
 
 /** A refusal, whose path grows as it returns through the checks above it. */
 export class Fault {
-  code: ErrorCode;
-  message: string;
+  declare code: ErrorCode;
+  declare message: string;
   path: (string | number)[] = [];
 
   constructor(code: ErrorCode, message: string) {
@@ -90,10 +90,7 @@ function unknownKey(value: object, keys: readonly string[], discriminator?: stri
   for (const [key, item] of Object.entries(value)) {
     if (item === undefined || key === discriminator || keys.includes(key)) continue;
     if (!dropping) {
-      return under(
-        key,
-        expected("unknown_field", /^\w{1,32}$/.test(key) ? `no key "${key}"` : "only the declared keys"),
-      );
+      return under(key, expected("unknown_field", /^\w{1,32}$/.test(key) ? `no key "${key}"` : "no such key"));
     }
     delete (value as Entries)[key];
   }
@@ -120,6 +117,15 @@ export function anInteger(value: unknown, min: number, max: number): Verdict {
   return Number.isInteger(value) && (value as number) >= min && (value as number) <= max
     ? undefined
     : notAnInteger(value, min, max);
+}
+
+/** The commonest rule, in a form small enough to be inlined. */
+export function aCount(value: unknown): Verdict {
+  return Number.isSafeInteger(value) && (value as number) >= 0 ? undefined : notAnInteger(value, 0, MAX_SAFE);
+}
+
+export function aCountOrNull(value: unknown): Verdict {
+  return value === null ? undefined : aCount(value);
 }
 
 export function isWhole(value: unknown): value is number {
@@ -164,36 +170,36 @@ function counted(count: number, min: number, max: number, what: string): Verdict
   return expected("bad_value", count < min ? `at least ${min} ${what}` : `at most ${max} ${what}`);
 }
 
-/** Tests a value that is known to be a string. */
-export function matching(value: unknown, pattern: RegExp, what?: string): Verdict {
-  return pattern.test(value as string) ? undefined : expected("bad_value", what ?? `a match for ${pattern.source}`);
+const REMEMBERED = 64;
+
+/**
+ * Makes the check of a value that is known to be a string. Names recur from
+ * item to item, so the last one of each length that passed is not tested again.
+ */
+export function matching(pattern: RegExp, what = `a match for ${pattern.source}`): Check {
+  const passed: string[] = new Array(REMEMBERED).fill(" ".repeat(REMEMBERED));
+  return (value) => {
+    const text = value as string;
+    const short = text.length < REMEMBERED;
+    if (short && passed[text.length] === text) return undefined;
+    if (!pattern.test(text)) return expected("bad_value", what);
+    if (short) passed[text.length] = text;
+    return undefined;
+  };
 }
 
+// A real day of the calendar (29 February last, in the years that have it), a time of day and an offset.
 const timePattern =
-  /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|[+-](?:[01]\d|2[0-3]):[0-5]\d)$/;
-
-function twoDigits(text: string, index: number): number {
-  return (text.charCodeAt(index) - 48) * 10 + text.charCodeAt(index + 1) - 48;
-}
-
-function isTime(text: string): boolean {
-  if (!timePattern.test(text)) return false;
-  const day = twoDigits(text, 8);
-  if (day < 29) return true;
-  const month = twoDigits(text, 5);
-  if (month !== 2) return day < 31 || month % 2 === (month < 8 ? 1 : 0);
-  // A year that ends in 00 is a leap year if its century is a multiple of 4.
-  return day === 29 && (twoDigits(text, 2) || twoDigits(text, 0)) % 4 === 0;
-}
+  /^(?:\d\d\d\d-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)|(?:\d\d(?!00)(?:[02468][048]|[13579][26])|(?:[02468][048]|[13579][26])00)-02-29)T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|[+-](?:[01]\d|2[0-3]):[0-5]\d)$/;
 
 export function aTime(value: unknown): Verdict {
   if (typeof value !== "string") return notA(value, "a string");
-  return isTime(value) ? undefined : expected("bad_value", "an RFC 3339 time, such as 2006-01-02T15:04:05Z");
+  return timePattern.test(value) ? undefined : expected("bad_value", "an RFC 3339 time");
 }
 
 /** Tests a value that is known to be a string. */
 export function aDate(value: unknown): Verdict {
-  return isTime(`${value}T00:00:00Z`) ? undefined : expected("bad_value", "a date, such as 2006-01-02");
+  return timePattern.test(`${value}T00:00:00Z`) ? undefined : expected("bad_value", "a date, such as 2006-01-02");
 }
 
 /** A pattern that repeats groups of four would overflow the stack on a long value. */
@@ -204,10 +210,9 @@ export function someBase64(value: unknown): Verdict {
 
 /** An integer written as a string, which may be too long for a number. */
 export function aDecimal(value: unknown, min: string, max: string, code: ErrorCode = "out_of_range"): Verdict {
-  const fault = aString(value) ?? matching(value, /^(?:0|-?[1-9]\d*)$/, "an integer in decimal digits");
-  if (fault) return fault;
-  const text = value as string;
-  return text.length <= 20 && BigInt(text) >= BigInt(min) && BigInt(text) <= BigInt(max)
+  if (typeof value !== "string") return notA(value, "a string");
+  if (!/^(?:0|-?[1-9]\d*)$/.test(value)) return expected("bad_value", "an integer in decimal digits");
+  return value.length <= 20 && BigInt(value) >= BigInt(min) && BigInt(value) <= BigInt(max)
     ? undefined
     : expected(code, `an integer from ${min} to ${max}`);
 }
@@ -246,15 +251,13 @@ export function anyJSON(value: unknown): Verdict {
 }
 
 /** Refuses nesting past the limit, and with it any value that contains itself. */
-export function shallow(value: unknown): Verdict {
-  return deeperThan(value, MAX_DEPTH) ? expected("too_large", `at most ${MAX_DEPTH} levels of nesting`) : undefined;
+export function shallow(value: unknown, depth = 0): Verdict {
+  return deeperThan(value, MAX_DEPTH - depth)
+    ? expected("too_large", `at most ${MAX_DEPTH} levels of nesting`)
+    : undefined;
 }
 
 function deeperThan(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
-  if (levels === 0) return true;
-  for (const item of Array.isArray(value) ? value : Object.values(value)) {
-    if (deeperThan(item, levels - 1)) return true;
-  }
-  return false;
+  return levels <= 0 || Object.values(value).some((item) => deeperThan(item, levels - 1));
 }

@@ -2,10 +2,10 @@
 
 // What generated migrations are made of. They throw a Fault to refuse a payload.
 
-import { type Check, type Entries, type ErrorCode, expected, Fault, isObject, under } from "./rules.js";
+import { type Check, type Entries, type ErrorCode, expected, Fault, under } from "./rules.js";
 
 export function lacking(code: ErrorCode, ...path: string[]): never {
-  const fault = expected(code, "a value, which the next version requires");
+  const fault = expected(code, "a value for the next version");
   fault.path = path;
   throw fault;
 }
@@ -46,17 +46,11 @@ export function eachEntry<T>(
   );
 }
 
-/** Sets a key unless `value` is undefined. Objects on the way are copied, as the old version may share them. */
+/** Sets a key, even `__proto__`, unless `value` is undefined. The objects on the way are the migration's own. */
 export function put(target: object, path: string[], value: unknown): void {
-  const [key = "", ...rest] = path;
-  let item = value;
-  if (rest.length > 0) {
-    const inner = Object.getOwnPropertyDescriptor(target, key)?.value;
-    item = isObject(inner) ? { ...inner } : {};
-    put(item as object, rest, value);
-  }
-  if (item !== undefined) {
-    Object.defineProperty(target, key, { value: item, enumerable: true, writable: true, configurable: true });
+  const parent = path.slice(0, -1).reduce((object, key) => (object as Entries)[key] as object, target);
+  if (value !== undefined) {
+    Object.defineProperty(parent, `${path.slice(-1)}`, { value, enumerable: true, writable: true, configurable: true });
   }
 }
 
