@@ -123,18 +123,27 @@ export class RunUsageFooter extends Base {
       this.#restored = summary;
       this.#render();
     } catch (error) {
-      if (signal.aborted) return;
-      this.#root.replaceChildren(element("span", "line", "Usage unavailable"));
-      this.dispatchEvent(new ErrorEvent("error", { error }));
+      if (!signal.aborted) this.#fail(error);
     }
+  }
+
+  #fail(error: unknown): void {
+    this.#root.replaceChildren(element("span", "line", "Usage unavailable"));
+    this.dispatchEvent(new ErrorEvent("error", { error }));
   }
 
   #render(): void {
     const { summary } = this;
-    if (!summary) {
-      this.#root.replaceChildren();
-      return;
+    try {
+      if (summary) this.#show(summary);
+      else this.#root.replaceChildren();
+    } catch (cause) {
+      // A damaged record in saved history must not break the page around it.
+      this.#fail(new TypeError("the summary is not a run_usage_summary", { cause }));
     }
+  }
+
+  #show(summary: RunUsageSummary): void {
     const rows = formatBreakdown(summary).flatMap((row) => [
       element("dt", "label", row.label),
       element("dd", "value", row.value),

@@ -8,8 +8,9 @@ const unavailable = "Unavailable";
 /** The least amount, in nano-USD, that rounds to a millionth of a dollar. */
 const leastShown = 500;
 
-/** Shows milliseconds in the unit that suits them: "850 ms", "4.3 s", "2 min 5 s" or "1 h 2 min". */
-export function formatDuration(ms: number): string {
+/** Shows milliseconds as "850 ms", "4.3 s", "2 min 5 s" or "1 h 2 min", and null as "Unavailable". */
+export function formatDuration(ms: number | null | undefined): string {
+  if (ms == null) return unavailable;
   const whole = Math.round(ms);
   if (whole < 1000) return `${whole} ms`;
   const tenths = divideRounded(whole, 100);

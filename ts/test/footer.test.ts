@@ -73,6 +73,19 @@ describe.skipIf(noBrowser)("<run-usage-footer>", () => {
     await expect.poll(line).toEqual(["Usage unavailable"]);
   });
 
+  test("it says so when it is given something other than a summary", async () => {
+    const { page, define, line } = await openStrictPage();
+    await define();
+    const told = await page.evaluate(() => {
+      const footer = document.body.appendChild(document.createElement("run-usage-footer"));
+      return new Promise((resolve) => {
+        footer.addEventListener("error", (event) => resolve(event.error.message));
+        footer.summary = JSON.parse("{}");
+      });
+    });
+    expect([told, await line()]).toEqual(["the summary is not a run_usage_summary", ["Usage unavailable"]]);
+  });
+
   test("a slow answer for an earlier run does not replace a later one", async () => {
     const { page, define, line } = await openStrictPage();
     await define();

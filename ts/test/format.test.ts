@@ -30,3 +30,4 @@ test.each(examples.footer)("the footer: $name", ({ summary, want, breakdown }) =
 });
 
 test("a time from performance.now() is rounded", () => expect(formatDuration(999.6)).toBe("1.0 s"));
+test("an unknown time is not 0", () => expect(formatDuration(null)).toBe("Unavailable"));
