@@ -70,8 +70,9 @@ func controlToSpace(r rune) rune {
 }
 
 // CleanModel is CleanLabel for a model's name. Local servers name a model by
-// the path of its weights, which is cut to its base name. A name with a
-// namespace, such as "meta-llama/Llama-3.3-70B", is kept whole.
+// the path of its weights, and clouds by an ARN or the like: each is cut to its
+// base name. A name with a namespace, such as "meta-llama/Llama-3.3-70B", is
+// kept whole.
 func CleanModel(s string) Label {
 	if name := strings.TrimSpace(s); isPath(name) {
 		if strings.Contains(name, "://") {
@@ -102,6 +103,10 @@ func isPath(s string) bool {
 	}
 	// A drive letter, a URL, or an absolute path behind a gateway's prefix.
 	if strings.Contains(s, ":/") || strings.Contains(s, "//") {
+		return true
+	}
+	// A cloud's name for a resource holds the account or project.
+	if strings.Contains(s, "arn:aws") || strings.Contains(s, "projects/") && strings.Contains(s, "/locations/") {
 		return true
 	}
 	switch strings.ToLower(s[strings.LastIndexByte(s, '.')+1:]) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/runtally/runtally/go/usage/provider"
@@ -20,6 +21,7 @@ type watchedBody struct {
 	ctx    context.Context
 	call   *Call
 	length int64 // as announced, or -1
+	inRead atomic.Bool
 
 	mu         sync.Mutex // the context's end and the run's come from other goroutines
 	meter      *outputMeter
@@ -47,7 +49,9 @@ func watch(ctx context.Context, call *Call, api provider.API, resp *http.Respons
 }
 
 func (b *watchedBody) Read(p []byte) (int, error) {
+	b.inRead.Store(true)
 	n, err := b.ReadCloser.Read(p)
+	b.inRead.Store(false)
 	if n > 0 {
 		b.mu.Lock()
 		if !b.ended && b.sink != nil {
@@ -106,7 +110,7 @@ func (b *watchedBody) result(err error) result {
 	default:
 		r = failureOf(b.ctx, err)
 	}
-	r.usage = b.meter.Usage()
+	r.usage, r.foreign = b.meter.Usage(), unreadable
 	if r.outcome != spec.RunCompleted && r.usage.OutputTokens == nil && b.meter.Progress() == provider.Answered {
 		r.usage.TokensPartial = true // cut between the answer and its usage
 	}

@@ -42,6 +42,7 @@ type bus struct {
 type queue struct {
 	subscriber Subscriber
 	lossless   bool
+	batchSize  int
 	wake       chan struct{}
 	ctx        context.Context
 	stop       context.CancelFunc
@@ -61,8 +62,11 @@ func (b *bus) subscribe(s Subscriber) {
 	if s == nil {
 		return
 	}
-	q := &queue{subscriber: s, wake: make(chan struct{}, 1)}
+	q := &queue{subscriber: s, batchSize: maxBatch, wake: make(chan struct{}, 1)}
 	_, q.lossless = s.(LosslessSubscriber)
+	if _, isFunc := s.(SubscriberFunc); isFunc {
+		q.batchSize = 1 // so that each event counts as progress
+	}
 	q.ctx, q.stop = context.WithCancel(context.Background())
 	b.queues = append(b.queues, q)
 }
@@ -147,7 +151,7 @@ func (b *bus) serve(q *queue, earlier []*queue) {
 
 		b.awaitTurn(earlier, last)
 		failed := false
-		for batch := range slices.Chunk(events, maxBatch) {
+		for batch := range slices.Chunk(events, q.batchSize) {
 			failed = !b.deliver(q, batch) || failed
 		}
 		if clear(events); cap(events) > maxQueue {

@@ -210,3 +210,26 @@ func TestBurstIsKeptWhileTheSubscriberMakesProgress(t *testing.T) {
 		equal(t, received, burst+2)
 	})
 }
+
+func TestCloseWaitsForASlowFunc(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		received := 0
+		rec := usage.NewRecorder(usage.WithSubscriber(usage.SubscriberFunc(func(event.Event) {
+			time.Sleep(time.Second)
+			received++
+		})))
+		ctx, _ := rec.Start(t.Context())
+		for range 100 {
+			usage.StartTool(ctx, "t").Finish(nil)
+		}
+		equal(t, rec.Close(), nil)
+		equal(t, received, 101)
+	})
+}
+
+func TestZeroRecorderWorks(t *testing.T) {
+	var rec usage.Recorder
+	_, run := rec.Start(t.Context())
+	equal(t, rec.Close(), nil)
+	equal(t, run.Summary().TerminalReason, "cancelled")
+}

@@ -35,6 +35,9 @@ func CacheInvalidated(ctx context.Context, reason spec.InvalidationReason) {
 func (c *Call) diagnoseCache() *spec.Cache {
 	t := &c.event.Tokens
 	if t.InputTokens == nil && t.CacheReadTokens == nil {
+		if c.hint != "" {
+			c.scope.run.keepHint(c.hint)
+		}
 		return nil
 	}
 	plan, reason := c.plan, c.hint
@@ -62,6 +65,13 @@ func (c *Call) diagnoseCache() *spec.Cache {
 		}
 	}
 	return cache
+}
+
+// keepHint takes back a reason from a call that never reached the cache.
+func (r *Run) keepHint(reason spec.InvalidationReason) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.hint = cmp.Or(r.hint, reason)
 }
 
 func usedCache(t *spec.Tokens) bool {

@@ -112,3 +112,12 @@ func TestReasonGivenByTheHost(t *testing.T) {
 	totals := run.Finish(nil).Cache
 	equal(t, fmt.Sprint(totals.Hits, totals.Misses, totals.InvalidationReasons), "1 2 map[too_short:1]")
 }
+
+func TestReasonOutlastsARefusedCall(t *testing.T) {
+	ctx, run := record(t).Start(t.Context())
+	usage.CacheInvalidated(ctx, spec.InvalidationPrefixChanged)
+	client := script(refuse(400), ok(`{"usage":{"prompt_tokens":7,"prompt_tokens_details":{"cached_tokens":0}}}`))
+	ask(ctx, client)
+	ask(ctx, client)
+	equal(t, show(run.Finish(nil).Calls[1].Cache.InvalidationReason), "prefix_changed")
+}

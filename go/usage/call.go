@@ -24,6 +24,7 @@ type Call struct {
 	hint     spec.InvalidationReason
 	ending   ending
 	endedAt  time.Time // zero until the call has ended
+	mistaken bool      // it proved to be no call to a model, and is not recorded
 
 	// The event points at these, which saves an allocation for each.
 	durationMS, firstOutputMS, retries int64
@@ -54,7 +55,7 @@ func (r *Recorder) startCall(ctx context.Context, run *Run, providerName, model 
 	c.event.Provider, c.event.Model = spec.CleanLabel(providerName), spec.CleanModel(model)
 	c.event.RetryCount = &c.retries
 	for owner := run; !owner.add(c); {
-		owner = r.startOwnRun(ctx, run, true)
+		owner = r.startOwnRun(ctx, run, time.Now(), true)
 	}
 	return c
 }
@@ -69,26 +70,30 @@ func (r *Run) add(c *Call) bool {
 	if r.ended {
 		return false
 	}
-	c.hint, r.hint, r.latest = r.hint, "", c
+	c.began = time.Now()
+	c.event.AttemptID, c.event.StartedAt = newID(c.began), c.began.UTC()
+	c.hint, r.hint = r.hint, ""
 	if len(r.sequels) > 0 || !r.list(c) {
 		r.addToSequel(c)
 	}
+	r.latest = c.stamp()
 	return true
 }
 
-// list starts c's clock, if the summary has room for it. r.mu is held.
+// list makes c one of the run's own calls, if the summary has room for it. r.mu is held.
 func (r *Run) list(c *Call) bool {
 	if r.size+(r.openCalls+1)*openCallRoom > summaryRoom {
 		return false
 	}
 	r.openCalls++
-	c.scope.run, c.began = r, time.Now()
+	c.scope.run = r
 	ev, s := &c.event, &r.summary
 	ev.RunID, ev.TraceID, ev.SessionID, ev.Agent = s.RunID, s.TraceID, s.SessionID, s.Agent
-	ev.AttemptID, ev.StartedAt = newID(c.began), c.began.UTC()
 	r.calls = append(r.calls, c)
 	return true
 }
+
+func (c *Call) stamp() Stamp { return Stamp{c.event.RunID, c.event.TraceID, c.event.AttemptID} }
 
 // edit changes the call, unless it has ended.
 func (c *Call) edit(change func()) {
@@ -160,17 +165,28 @@ func oneOf[T comparable](value T, allowed ...T) T {
 }
 
 // Retry notes that a request failed with err, which may be nil, and will be
-// sent again after delay.
+// sent again after delay. If a [Transport] saw that request report tokens, it
+// finishes the call instead: the next request is another, so both are counted.
 func (c *Call) Retry(reason spec.RetryReason, delay time.Duration, err error) {
+	if c == nil {
+		return
+	}
+	c.stopReading()
 	reason = oneOf(reason, spec.RetryRateLimit, spec.RetryOverloaded, spec.RetryServerError,
 		spec.RetryTimeout, spec.RetryTransport, spec.RetryAuthRefresh, spec.RetryOther)
-	exception := exceptionType(err)
+	exception, billed := exceptionType(err), false
 	c.edit(func() {
-		if c.requests != nil {
-			c.requests.last = nil // the Transport must not note it again
+		if q := c.requests; q != nil {
+			if billed = q.used; billed {
+				return
+			}
+			q.last = nil // the Transport must not note it again
 		}
 		c.retry(reason, exception, time.Now(), delay)
 	})
+	if billed {
+		c.Finish(err)
+	}
 }
 
 func (c *Call) retry(reason spec.RetryReason, exception *spec.ExceptionType, failedAt time.Time, delay time.Duration) {
@@ -184,9 +200,12 @@ func (c *Call) retry(reason spec.RetryReason, exception *spec.ExceptionType, fai
 
 // Finish records the call: completed if err is nil, cancelled if it is
 // [context.Canceled], and otherwise failed. Only the first Finish or End counts.
+//
+// If err is nil and a response is still passing through a [Transport], the
+// call ends when that does.
 func (c *Call) Finish(err error) {
 	if c != nil {
-		c.finish(endingOf(c.ctx, err))
+		c.finishByHand(endingOf(c.ctx, err))
 	}
 }
 
@@ -196,26 +215,28 @@ func (c *Call) End(err *error) {
 		return
 	}
 	panicked := recover()
-	c.finish(deferredEnding(c.ctx, err, panicked))
+	c.finishByHand(deferredEnding(c.ctx, err, panicked))
 	if panicked != nil {
 		panic(panicked)
 	}
 }
 
+func (c *Call) finishByHand(end ending) {
+	if end != completed || !c.leaveToTransport() {
+		c.finish(end)
+	}
+}
+
 // finish returns once the call has been published, by this goroutine or another.
 func (c *Call) finish(end ending) {
+	c.stopReading()
 	c.mu.Lock()
-	if c.requests != nil && c.requests.reading != nil {
-		body := c.requests.reading
-		c.mu.Unlock()
-		body.end(errClosedEarly)
-		c.mu.Lock()
-	}
 	if c.endedAt.IsZero() {
 		c.publish(end)
 	}
+	run := c.scope.run
 	c.mu.Unlock()
-	if run := c.scope.run; run.lone {
+	if run.lone {
 		run.finish(completed)
 	}
 }
@@ -237,5 +258,7 @@ func (c *Call) publish(end ending) {
 		c.report(provider.Usage{TokensDisagree: true})
 		ev.Cache, ev.Cost = nil, nil
 	}
-	run.publish(ev)
+	if !c.mistaken {
+		run.publish(ev)
+	}
 }

@@ -3,6 +3,7 @@ package usage
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/runtally/runtally/go/event"
 	"github.com/runtally/runtally/spec"
@@ -42,19 +43,31 @@ func roomFor(c *spec.Call) int {
 
 // startOwnRun starts a run for calls that have none to go in. It takes the
 // agent's name from parent, which may be nil.
-func (r *Recorder) startOwnRun(ctx context.Context, parent *Run, lone bool) *Run {
+func (r *Recorder) startOwnRun(ctx context.Context, parent *Run, began time.Time, lone bool) *Run {
 	_, run := r.Start(ctx, func(own *Run) {
-		if own.lone = lone; parent != nil {
+		own.lone, own.began, own.summary.StartedAt = lone, began, began.UTC()
+		if parent != nil {
 			own.summary.Agent = parent.summary.Agent
 		}
 	})
 	return run
 }
 
+// outlive moves a call out of r, which is ending, if the host is still waiting
+// for it: its tokens will be billed. It reports whether it did.
+func (c *Call) outlive(r *Run) (moved bool) {
+	c.edit(func() {
+		if moved = c.requests != nil && c.ctx == nil && c.requests.isAwaited(); moved {
+			moved = r.rec.startOwnRun(r.ctx, r, c.began, true).addIfRoom(c)
+		}
+	})
+	return moved
+}
+
 // addToSequel finds room for a call that r has none for. r.mu is held.
 func (r *Run) addToSequel(c *Call) {
 	for len(r.sequels) == 0 || !r.sequels[len(r.sequels)-1].addIfRoom(c) {
-		r.sequels = append(r.sequels, r.rec.startOwnRun(r.ctx, r, false))
+		r.sequels = append(r.sequels, r.rec.startOwnRun(r.ctx, r, c.began, false))
 	}
 	// Ending those that are done with bounds the memory of a run that never ends.
 	latest := r.sequels[len(r.sequels)-1]

@@ -45,7 +45,7 @@ func WithErrorHandler(handle func(*SubscriberError)) Option {
 
 // NewRecorder returns a Recorder that is ready to start runs.
 func NewRecorder(opts ...Option) *Recorder {
-	r := &Recorder{open: map[*Run]struct{}{}}
+	r := new(Recorder)
 	for _, opt := range opts {
 		opt(r)
 	}
@@ -54,11 +54,13 @@ func NewRecorder(opts ...Option) *Recorder {
 }
 
 // Flush waits until the subscribers have dealt with every event so far, or
-// until ctx ends.
+// until ctx ends, which is its only error: [Recorder.Dropped] counts losses.
+// A failed call that has no run to end it stops waiting for a retry.
 func (r *Recorder) Flush(ctx context.Context) error {
 	if r == nil {
 		return nil
 	}
+	r.failed.endLoneCalls()
 	return r.bus.flush(ctx)
 }
 

@@ -19,6 +19,8 @@ type result struct {
 	ending
 	at    time.Time
 	usage provider.Usage
+	// foreign is set for a 2xx status without any sign of the API's response.
+	foreign bool
 
 	// retryAs is the reason to give if the request is sent again. It is empty
 	// after a failure that SDKs do not retry.

@@ -1,8 +1,9 @@
 package usage
 
 import (
-	"cmp"
+	"context"
 	"hash/maphash"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -24,9 +25,11 @@ const retryWindow = 2 * time.Minute
 // A sentRequest is what it takes to recognise a request when it comes again.
 type sentRequest struct {
 	key         requestKey
+	ctx         context.Context
 	credentials uint64
 	retryCount  int // as Anthropic's and OpenAI's SDKs number them, or -1
 	redirected  bool
+	doubtful    bool // it may be for a service that merely has the same path
 }
 
 type requestKey struct {
@@ -49,86 +52,8 @@ func describe(req *http.Request, run *Run, route request.Route, connection strin
 		credentials: maphash.Comparable(hashSeed, [...]string{h.Get("Authorization"), h.Get("X-Api-Key"), h.Get("Api-Key"), h.Get("X-Goog-Api-Key")}),
 		retryCount:  count,
 		redirected:  req.Response != nil,
-	}
-}
-
-// requests is a Transport's part of a Call, under the call's lock.
-type requests struct {
-	byHand   bool // the host started the call, and will finish it
-	prompt   func() *request.Prompt
-	sent     sentRequest
-	inFlight bool
-	reading  *watchedBody // the response in flight, once it has begun
-	last     *result      // nil while a request is in flight
-	waiting  *failedRequest
-
-	used    bool // a request was answered or billed, so the next is another call
-	dropped bool // an answer was lost on the way, so its tokens are unknown
-}
-
-// carry makes a request part of the call, and reports whether it could.
-func (c *Call) carry(sent sentRequest, prompt func() *request.Prompt, byHand bool) (ok bool) {
-	c.edit(func() {
-		if c.requests == nil {
-			c.requests = &requests{byHand: byHand}
-		}
-		q := c.requests
-		if ok = !q.inFlight && !q.used; !ok {
-			return
-		}
-		if last := q.last; last != nil && !last.redirected {
-			c.retry(cmp.Or(last.retryAs, spec.RetryOther), last.exception, last.at, time.Since(last.at))
-		}
-		q.sent, q.prompt, q.inFlight, q.last = sent, prompt, true, nil
-	})
-	return ok
-}
-
-// settle takes the result of the request in flight, and finishes the call
-// unless the host will, or a retry may follow.
-func (c *Call) settle(r result) {
-	if c.take(r) {
-		c.finish(completed)
-	}
-}
-
-// take is the first half of settle. It reports whether the call is over.
-func (c *Call) take(r result) (over bool) {
-	c.edit(func() {
-		q := c.requests
-		_, billed := sumTokens(&r.usage.Tokens)
-		q.inFlight, q.reading, q.last = false, nil, &r
-		q.used = billed || r.outcome == spec.RunCompleted
-		q.dropped = q.dropped || r.usage.TokensPartial && !q.used
-		if q.used || !q.byHand || r.usage.Model != nil {
-			c.report(r.usage)
-		}
-		switch {
-		case q.byHand:
-		case q.used || r.retryAs == "" && !r.redirected:
-			over = true
-		default:
-			q.waiting = c.scope.run.rec.failed.add(c, q.sent, &r)
-		}
-	})
-	return over
-}
-
-// concludeRequests completes the call's record with what the Transport saw.
-func (c *Call) concludeRequests() {
-	q := c.requests
-	c.scope.run.rec.failed.remove(q.waiting)
-	if !q.byHand && (c.event.Model == spec.CleanModel("") || q.sent.key.route.PricedByPath()) {
-		c.event.Model = spec.CleanModel(q.prompt().Model)
-	}
-	c.event.TokensPartial = c.event.TokensPartial || q.dropped
-	if q.last == nil {
-		return
-	}
-	c.endedAt = q.last.at
-	// The host's error stands only if it says something that the wire did not.
-	if c.ending.exception == nil || q.last.outcome == spec.RunFailed {
-		c.ending = q.last.ending
+		ctx:         req.Context(),
+		doubtful:    route.Doubts(body),
 	}
 }
 
@@ -141,6 +66,7 @@ type failedRequests struct {
 type failedRequest struct {
 	call   *Call
 	sent   sentRequest
+	lone   bool // the call has a run of its own
 	result *result
 	expiry *time.Timer
 }
@@ -148,17 +74,30 @@ type failedRequest struct {
 func (f *failedRequests) add(c *Call, sent sentRequest, r *result) *failedRequest {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	failed := &failedRequest{call: c, sent: sent, result: r}
-	failed.expiry = time.AfterFunc(retryWindow+r.retryAfter, func() {
-		if f.remove(failed) {
-			c.finish(completed)
-		}
-	})
+	failed := &failedRequest{call: c, lone: c.scope.run.lone, sent: sent, result: r}
+	failed.expiry = time.AfterFunc(retryWindow+r.retryAfter, func() { f.giveUp(failed) })
 	if f.byKey == nil {
 		f.byKey = map[requestKey][]*failedRequest{}
 	}
 	f.byKey[sent.key] = append(f.byKey[sent.key], failed)
 	return failed
+}
+
+func (f *failedRequests) giveUp(failed *failedRequest) {
+	if f.remove(failed) {
+		failed.call.finish(completed)
+	}
+}
+
+func (f *failedRequests) endLoneCalls() {
+	f.mu.Lock()
+	waiting := slices.Concat(slices.Collect(maps.Values(f.byKey))...)
+	f.mu.Unlock()
+	for _, failed := range waiting {
+		if failed.lone {
+			f.giveUp(failed)
+		}
+	}
 }
 
 // claim returns the call that sent continues, or nil.

@@ -129,3 +129,9 @@ func TestCallStartedByHandOwnsItsRequests(t *testing.T) {
 		equal(t, retriesOf(rec), "1>2 auth_refresh - 1000; 2>3 rate_limit http.TooManyRequests 0")
 	})
 }
+
+func TestFlushSendsAFailureThatHasNoRun(t *testing.T) {
+	rec := record(t)
+	ask(t.Context(), &http.Client{Transport: &usage.Transport{Base: refuse(503), Recorder: rec.Recorder}})
+	equal(t, outline(eventsOf[*spec.RunUsageSummary](rec)[0].Calls...), "failed http.ServiceUnavailable -/- r0")
+}

@@ -23,7 +23,7 @@ type Run struct {
 	mu      sync.Mutex
 	summary spec.RunUsageSummary
 	calls   []*Call
-	latest  *Call // its own, or a sequel's
+	latest  Stamp // of its latest call, which may be a sequel's
 	ended   bool
 	hint    spec.InvalidationReason // for the next call
 	prompt  *sentPrompt             // the latest, if its session does not keep it
@@ -114,6 +114,9 @@ func (r *Recorder) Start(ctx context.Context, opts ...RunOption) (context.Contex
 	}
 
 	r.mu.Lock()
+	if r.open == nil {
+		r.open = map[*Run]struct{}{}
+	}
 	r.open[run] = struct{}{}
 	r.mu.Unlock()
 	return run.ctx, run
@@ -143,8 +146,12 @@ func (r *Run) End(err *error) {
 
 // Finish ends the run and returns its summary, which subscribers share and
 // must not be changed. The run is completed if err is nil, cancelled if it is
-// [context.Canceled], out of turns if it is [ErrMaxTurns], and otherwise failed.
-// A call still in flight is recorded as cancelled, with what it has reported.
+// [context.Canceled] or the cause with which the run's context was cancelled,
+// out of turns if it is [ErrMaxTurns], and otherwise failed.
+//
+// A call that is still open is recorded as cancelled, with what it has
+// reported. But if the run completed and another goroutine is waiting for the
+// call's response, the call goes on, in a subagent's run of its own.
 //
 // Only the first Finish or End counts. Later ones return the same summary.
 func (r *Run) Finish(err error) *spec.RunUsageSummary {
@@ -184,10 +191,14 @@ func (r *Run) finish(end ending) {
 		<-sequel.done
 	}
 	s := &r.summary
-	s.Calls = make([]spec.Call, len(calls))
-	for i, c := range calls {
-		c.finish(interrupted)
-		s.Calls[i] = c.event.Call
+	s.Calls = make([]spec.Call, 0, len(calls))
+	for _, c := range calls {
+		if end == completed && c.outlive(r) {
+			continue
+		}
+		if c.finish(interrupted); !c.mistaken {
+			s.Calls = append(s.Calls, c.event.Call)
+		}
 	}
 	s.RollUp()
 	now := time.Now()
@@ -196,7 +207,9 @@ func (r *Run) finish(end ending) {
 	}
 	s.FinishedAt, s.DurationMS = now.UTC(), now.Sub(r.began).Milliseconds()
 	s.TerminalReason, s.ExceptionType = end.outcome, end.exception
-	r.publish(s)
+	if !r.lone || len(s.Calls) > 0 {
+		r.publish(s)
+	}
 
 	r.rec.mu.Lock()
 	delete(r.rec.open, r)
@@ -230,11 +243,10 @@ func StampFrom(ctx context.Context) Stamp {
 	if s.run == nil {
 		return Stamp{}
 	}
-	stamp := Stamp{RunID: s.run.summary.RunID, TraceID: s.run.summary.TraceID}
+	if s.call != nil {
+		return s.call.stamp()
+	}
 	s.run.mu.Lock()
 	defer s.run.mu.Unlock()
-	if call := cmp.Or(s.call, s.run.latest); call != nil {
-		stamp.RunID, stamp.AttemptID = call.event.RunID, call.event.AttemptID
-	}
-	return stamp
+	return cmp.Or(s.run.latest, Stamp{RunID: s.run.summary.RunID, TraceID: s.run.summary.TraceID})
 }

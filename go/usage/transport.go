@@ -7,8 +7,10 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/runtally/runtally/go/usage/internal/request"
+	"github.com/runtally/runtally/spec"
 )
 
 // Transport is an [http.RoundTripper] that records the calls to models which
@@ -46,6 +48,26 @@ func Client(base *http.Client) *http.Client {
 // carriedKey marks a request that a Transport further out is recording.
 type carriedKey struct{}
 
+// A carrier is that Transport, and the call that it is recording.
+type carrier struct {
+	transport *Transport
+	call      *Call
+}
+
+// takeNames lets a Transport further in say what the outer one left unsaid.
+func (outer *carrier) takeNames(inner *Transport) {
+	if outer.transport.Connection == "" {
+		outer.call.Connection(inner.Connection)
+	}
+	if c := outer.call; outer.transport.Provider == "" && inner.Provider != "" {
+		c.edit(func() {
+			if !c.requests.byHand {
+				c.event.Provider = spec.CleanLabel(inner.Provider)
+			}
+		})
+	}
+}
+
 // RoundTrip implements [http.RoundTripper].
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx, rec := req.Context(), t.Recorder
@@ -53,14 +75,19 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if within.run != nil {
 		rec = within.run.rec
 	}
-	if rec == nil || req.Method != http.MethodPost || req.URL == nil || ctx.Value(carriedKey{}) != nil {
+	outer, carried := ctx.Value(carriedKey{}).(*carrier)
+	if carried {
+		outer.takeNames(t)
+	}
+	if carried || rec == nil || req.Method != http.MethodPost || req.URL == nil {
 		return t.base().RoundTrip(req)
 	}
 	route, ok := request.Recognize(req.URL)
 	if !ok {
 		return t.base().RoundTrip(req)
 	}
-	out := req.WithContext(context.WithValue(ctx, carriedKey{}, true))
+	self := &carrier{transport: t}
+	out := req.WithContext(context.WithValue(ctx, carriedKey{}, self))
 	body := copyBody(out)
 	if !route.Carries(body) {
 		return t.base().RoundTrip(out)
@@ -69,7 +96,8 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 	sent := describe(req, within.run, route, t.Connection, body)
 	call := t.callFor(ctx, rec, within, sent, body)
-	resp, err := t.base().RoundTrip(out)
+	self.call = call
+	resp, err := t.send(call, out)
 	if err != nil || resp == nil {
 		call.settle(failureOf(ctx, cmp.Or(err, io.ErrUnexpectedEOF)))
 		return resp, err
@@ -83,6 +111,19 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		call.settle(refusalOf(resp))
 	}
 	return resp, nil
+}
+
+// send is Base's RoundTrip, and ends call if that never returns.
+func (t *Transport) send(call *Call, req *http.Request) (*http.Response, error) {
+	returned := false
+	defer func() {
+		if !returned {
+			call.settle(result{ending: failedWith("panic"), at: time.Now()})
+		}
+	}()
+	resp, err := t.base().RoundTrip(req)
+	returned = true
+	return resp, err
 }
 
 // CloseIdleConnections passes [http.Client.CloseIdleConnections] on to Base.

@@ -50,11 +50,12 @@ func (b *Bodies) check() error {
 }
 
 // Attach hands text to this exporter alone, for the span of the call in ctx,
-// and reports whether it was taken. It reaches no event, store or other subscriber.
+// in place of any that the field has. It reaches no event, store or other
+// subscriber. The result is false if the field is not allowed or there is no call.
 //
 // If ctx carries only a run, the call is the run's latest: so attach after the
-// call, request included, and before the run ends. Where a run makes calls in
-// parallel, give each a context from [usage.StartCall].
+// call, request included, and before the run ends, or the text is never sent.
+// Where a run makes calls in parallel, give each a context from [usage.StartCall].
 func (e *Exporter) Attach(ctx context.Context, field Field, text string) bool {
 	if e.sender == nil || !slices.Contains(e.bodies.Allow, field) {
 		return false
@@ -67,7 +68,7 @@ func (e *Exporter) Attach(ctx context.Context, field Field, text string) bool {
 		text = e.bodies.Redact(field, text)
 	}
 	// The clone lets go of a long text that was cut.
-	text = strings.Clone(credentials().ReplaceAllLiteralString(shortened(text), "[redacted]"))
+	text = strings.Clone(credentials().ReplaceAllString(shortened(text), "${name}[redacted]"))
 	e.held.addBody(stamp.RunID, stamp.AttemptID, body{field, text})
 	return true
 }
@@ -82,9 +83,10 @@ func shortened(text string) string {
 }
 
 var credentials = sync.OnceValue(func() *regexp.Regexp {
+	const secretName = `(?i:password|passwd|secret|token|api[_-]?key|(?:access|secret|private)[_-]?key)`
 	return regexp.MustCompile(strings.Join([]string{
 		`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|\z)`,
-		`(?i:(?:password|passwd|secret|token|api[_-]?key|(?:access|secret|private)[_-]?key)\\?["']?\s*[:=]\s*)(?:\\?"[^"]*"?|'[^']*'?|\S+)`,
+		`(?P<name>` + secretName + `\\?["']?\s*[:=]\s*|--[\w-]*` + secretName + ` +)(?:\\?"[^"]*"?|'[^']*'?|\S+)`,
 		`(?i:authorization\\?["']?\s*[:=]\s*\\?["']?\w+\s+|\bbearer\s+)[\w.~+/=-]{8,}`,
 		`[^\s/:@"']*:[^\s/@"']+@[\w.-]+`, // user:password@host
 		// Keys by their vendors' prefixes. In escaped text, one may follow the n of \n.

@@ -65,7 +65,7 @@ func TestCredentialsAreRedacted(t *testing.T) {
 	for _, form := range []string{
 		"sk-%s", "sk-ant-api03-%s", `line\nsk-proj-%s`, "ghp_%s", "xoxb-1-%s", "AKIA%s", "AIza%s0123456789abc", "eyJhbGciOiJI.%s.%[1]s",
 		"Authorization: Basic %s", `{"authorization":"Bearer %s"}`, "OPENAI_API_KEY=%s", `"password": "two %s"`, `{\"client_secret\":\"%s\"}`,
-		"aws_secret_access_key = %s", "postgres://me:%s@db/x", "redis://:%s@db", "-----BEGIN RSA PRIVATE KEY-----\n%s\n-----END RSA PRIVATE KEY-----",
+		"aws_secret_access_key = %s", "--db-password %s", "postgres://me:%s@db/x", "redis://:%s@db", "-----BEGIN RSA PRIVATE KEY-----\n%s\n-----END RSA PRIVATE KEY-----",
 	} {
 		text := fmt.Sprintf(form, secret)
 		if got := attached(t, "before "+text+" after"); strings.Contains(got, "SECRET") ||
@@ -78,6 +78,9 @@ func TestCredentialsAreRedacted(t *testing.T) {
 			t.Errorf("%s: a cut text ends in %q", form, strings.TrimSpace(got))
 		}
 	}
+	if got := attached(t, `{"password": "x"}`); got != `{"password": [redacted]}` {
+		t.Errorf("got %s", got)
+	}
 	const harmless = "The task-based-approach-to-planning uses 12 tokens; see https://example.com:8080/a or write to me@example.com."
 	if got := attached(t, harmless); got != harmless {
 		t.Errorf("got %s", got)
@@ -87,6 +90,26 @@ func TestCredentialsAreRedacted(t *testing.T) {
 func TestALongTextIsCut(t *testing.T) {
 	if got := attached(t, strings.Repeat("語", maxBody)); len(got) > maxBody+len("…") || len(got) < maxBody-3 || !utf8.ValidString(got) {
 		t.Errorf("got %d bytes, valid: %v", len(got), utf8.ValidString(got))
+	}
+}
+
+func TestSubagentInAnotherTraceHasNoParentSpan(t *testing.T) {
+	sent := tracetest.NewInMemoryExporter()
+	e, err := New(t.Context(), Options{SpanExporter: sent, MeterProvider: noop.NewMeterProvider()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	rec := usage.NewRecorder(usage.WithSubscriber(e))
+	ctx, _ := rec.Start(t.Context())
+	for _, trace := range []string{"", "another"} {
+		_, subagent := rec.Start(ctx, usage.Trace(trace))
+		subagent.Finish(nil)
+	}
+	if err := rec.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if spans := sent.GetSpans(); !spans[0].Parent.IsValid() || spans[1].Parent.IsValid() {
+		t.Errorf("the parents are %v and %v", spans[0].Parent.SpanID(), spans[1].Parent.SpanID())
 	}
 }
 

@@ -91,7 +91,9 @@ func (t *tracer) emit(d usage.Delivery, s *span) {
 	parent := host
 	// A subagent that was started inside a span of the host's own goes under that.
 	underHost := s.isRun && host.IsValid() && !host.Equal(trace.SpanContextFromContext(d.ParentContext()))
-	if s.parent != "" && !underHost {
+	// One that was given another trace has no parent in it.
+	leftTrace := s.isRun && !host.IsValid() && d.ParentContext() != nil && usage.StampFrom(d.ParentContext()).TraceID != s.trace
+	if s.parent != "" && !underHost && !leftTrace {
 		parent = top.WithSpanID(runSpanID(s.parent))
 	}
 	_, started := t.sdk.Start(trace.ContextWithSpanContext(context.Background(), parent), s.name,

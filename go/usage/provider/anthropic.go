@@ -21,6 +21,8 @@ var anthropicFormat = sync.OnceValue(func() *format {
 	p := paths{
 		"type":                       setKind,
 		"error":                      noteError,
+		"content":                    noteFamiliar,
+		"usage":                      noteFamiliar,
 		"model":                      setTopModel,
 		"usage.service_tier":         setTopTier,
 		"usage.speed":                func(m *message, v value) { m.top.fast = v.Text() == "fast" },

@@ -32,6 +32,8 @@ var chatFields = fieldNames{
 var chatFormat = sync.OnceValue(func() *format {
 	p := paths{
 		"error":                         noteError,
+		"choices":                       noteFamiliar,
+		"usage":                         noteFamiliar,
 		"model":                         setTopModel,
 		"service_tier":                  setTopTier,
 		"choices[].finish_reason":       noteFinish,

@@ -43,6 +43,7 @@ type message struct {
 	output   bool // it carries answer text or a tool call, given the right kind
 	finished bool // it gives a reason why the answer ended
 	failed   bool
+	familiar bool // it has a key that marks the API's responses
 
 	// item is the element of a list that is being read.
 	item struct {
@@ -148,4 +149,5 @@ func setInnerTier(m *message, v value)  { m.inner.tier = v.Text() }
 func noteOutput(m *message, v value)    { m.output = m.output || v.Filled }
 func noteItemText(m *message, v value)  { m.item.filled = m.item.filled || v.Filled }
 func noteFinish(m *message, v value)    { m.finished = m.finished || v.Filled }
+func noteFamiliar(m *message, v value)  { m.familiar = m.familiar || v.Kind != jsonwatch.String }
 func noteError(m *message, v value)     { m.failed = m.failed || v.Filled }

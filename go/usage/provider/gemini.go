@@ -19,6 +19,9 @@ var geminiFormat = sync.OnceValue(func() *format {
 	const part = "candidates[].content.parts[]"
 	p := paths{
 		"error":                      noteError,
+		"candidates":                 noteFamiliar,
+		"promptFeedback":             noteFamiliar,
+		"usageMetadata":              noteFamiliar,
 		"modelVersion":               setTopModel,
 		"usageMetadata.serviceTier":  setTopTier,
 		"usageMetadata.trafficType":  setInnerTier, // Vertex

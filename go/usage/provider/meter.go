@@ -34,7 +34,7 @@ type Meter struct {
 	scanner jsonwatch.Scanner[message]
 	message message // being scanned; it counts only once it proves whole
 
-	sawObject, sawSecondBody bool
+	sawObject, sawSecondBody, foreignBody bool
 }
 
 // framing is how a response's JSON objects are laid out.
@@ -80,7 +80,7 @@ func (m *Meter) Write(p []byte) (int, error) {
 }
 
 // Close marks the end of the input, so that a last event without its blank
-// line counts. It returns [ErrNoResponse] if there was nothing to read.
+// line counts. It returns [ErrNoResponse] if there was nothing of the API's to read.
 func (m *Meter) Close() error {
 	if m.framing == serverSentEvents {
 		m.endEvent()
@@ -90,6 +90,8 @@ func (m *Meter) Close() error {
 		return ErrNoResponse
 	case m.sawSecondBody:
 		return errSeveralBodies
+	case m.foreignBody:
+		return foreignBodyError(m.api)
 	}
 	return nil
 }
@@ -127,8 +129,11 @@ func (m *Meter) chooseFraming(p []byte) []byte {
 func (m *Meter) readBody(p []byte) []byte {
 	p = m.scanner.Scan(p)
 	if m.scanner.Done() {
-		m.endObject(true)
-		m.reading.reach(Done)
+		said := &m.message
+		m.foreignBody = !said.familiar && !said.failed && said.kind != "error" && !said.inner.counts.anyReported()
+		if m.endObject(true); !m.foreignBody {
+			m.reading.reach(Done)
+		}
 		m.framing, m.reading.final = afterBody, true
 	}
 	return p

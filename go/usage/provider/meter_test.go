@@ -68,7 +68,7 @@ func TestRules(t *testing.T) {
 		{"a sum beyond counting", gemini, `{"usageMetadata":{"promptTokenCount":9007199254740991,"toolUsePromptTokenCount":1}}`, "- - - - -"},
 		{"usage inside tool input", anthropic, `{"content":[{"input":{"model":"x","usage":{"input_tokens":7}}}],"usage":{"output_tokens":3}}`, "- 3 - - -"},
 		{"escapes", chat, `{"x":"\\\"\\","model":"org\/m\u00e9","us\u0061ge":{"prompt_tokens":1}}`, "1 - - - - org/mé"},
-		{"a path for a model", chat, `{"model":"/home/ann/q4.gguf"}`, "- - - - - q4.gguf"},
+		{"a path for a model", chat, `{"model":"/home/ann/q4.gguf","choices":[]}`, "- - - - - q4.gguf"},
 		{"NaN elsewhere", chat, `{"logprob":NaN,"usage":{"prompt_tokens":1}}`, "1 - - - -"},
 		{"alias order is not key order", chat, `{"usage":{"cached_tokens":2,"prompt_tokens":9,"prompt_cache_hit_tokens":3,"num_cached_tokens":4}}`, "6 - - 3 -"},
 		{"only the first choice", chat, `{"choices":[{},{"usage":{"prompt_tokens":9}}]}`, "- - - - -"},
@@ -83,9 +83,9 @@ func TestRules(t *testing.T) {
 		{"more 1h writes than writes", anthropic, `{"usage":{"cache_creation_input_tokens":2,"cache_creation":{"ephemeral_1h_input_tokens":3}}}`, "- - - - 2 disagree"},
 		{"a compaction's counts alone", anthropic, `{"usage":{"iterations":[{"type":"compaction","input_tokens":4,"output_tokens":2}]}}`, "4 2 - - - partial"},
 		{"fast mode has no listed price", anthropic, `{"usage":{"service_tier":"standard","speed":"fast"}}`, "- - - - - other"},
-		{"default tier", chat, `{"service_tier":"default"}`, "- - - - - standard"},
-		{"auto says nothing", chat, `{"service_tier":"auto"}`, "- - - - -"},
-		{"unlisted tier", chat, `{"service_tier":"scale"}`, "- - - - - other"},
+		{"default tier", chat, `{"service_tier":"default","choices":[]}`, "- - - - - standard"},
+		{"auto says nothing", chat, `{"service_tier":"auto","choices":[]}`, "- - - - -"},
+		{"unlisted tier", chat, `{"service_tier":"scale","choices":[]}`, "- - - - - other"},
 		{"closing event's tier", responses, events(`{"type":"response.created","response":{"service_tier":"auto"}}`, `{"type":"response.completed","response":{"service_tier":"flex"}}`), "- - - - - flex"},
 		{"usage of a failed response", responses, events(`{"type":"response.failed","response":{"usage":{"input_tokens":4,"output_tokens":0}}}`), "4 0 - - -"},
 		{"Vertex traffic type", gemini, `{"usageMetadata":{"trafficType":"ON_DEMAND_PRIORITY"}}`, "- - - - - priority"},
@@ -148,7 +148,7 @@ func TestProgress(t *testing.T) {
 		body string
 		want provider.Progress
 	}{
-		{chat, `{"error":null}`, provider.Done},
+		{chat, `{"error":null,"choices":[]}`, provider.Done},
 		{chat, `{"error":{"code":1}}`, provider.Failed},
 		{chat, events(`{"choices":[{"finish_reason":null}]}`), provider.Unfinished},
 		{chat, events(`{"choices":[{"finish_reason":"stop"}]}`), provider.Answered},

@@ -36,6 +36,15 @@ var ErrNoResponse = errors.New("not a provider's response: expected a JSON body 
 
 var errSeveralBodies = errors.New("more than one JSON value: expected one response, with `data:` before each event of a stream")
 
+// A foreignBodyError is ErrNoResponse for JSON of some other shape.
+type foreignBodyError API
+
+func (api foreignBodyError) Error() string {
+	return "not a response of " + string(api) + ": it has no answer, usage or error"
+}
+
+func (foreignBodyError) Unwrap() error { return ErrNoResponse }
+
 // Usage is what one response says about itself. The fields mean what they do
 // in [spec.Call].
 type Usage struct {

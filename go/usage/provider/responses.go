@@ -20,6 +20,8 @@ var responsesFormat = sync.OnceValue(func() *format {
 	p := paths{
 		"type":                  setKind,
 		"error":                 noteError,
+		"output":                noteFamiliar,
+		"usage":                 noteFamiliar,
 		"model":                 setTopModel,
 		"service_tier":          setTopTier,
 		"response.model":        setInnerModel,

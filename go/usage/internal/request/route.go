@@ -17,16 +17,19 @@ type Route struct {
 	Provider string
 	Model    string // empty unless the API names the model in its path
 
-	anyVendor bool // the path also serves models of other APIs
+	anyVendor  bool // the path also serves models of other APIs
+	anyService bool // the host is unknown, and the path is one that any service might have
 }
 
 // Recognize reports whether a POST to u is a call to a model.
 func Recognize(u *url.URL) (Route, bool) {
-	r := byPath(strings.TrimSuffix(u.Path, "/"))
+	r := byPath(strings.TrimSuffix(u.Path, "/"), u.RawQuery)
 	if r.API == "" {
 		return Route{}, false
 	}
-	r.Provider = cmp.Or(byHost(strings.ToLower(u.Hostname())), r.Provider)
+	if known := cmp.Or(byHost(strings.ToLower(u.Hostname())), byPort(u.Port())); known != "" {
+		r.Provider, r.anyService = known, false
+	}
 	return r, true
 }
 
@@ -35,18 +38,28 @@ func (r Route) Carries(body []byte) bool {
 	return !r.anyVendor || bytes.Contains(body, []byte(`"anthropic_version"`))
 }
 
+// Doubts reports whether a request with this body, such as a text message or
+// the answers to a survey, may only share its path with the route's API.
+func (r Route) Doubts(body []byte) bool {
+	if !r.anyService || len(body) <= len("{}") {
+		return false
+	}
+	has := func(key string) bool { return bytes.Contains(body, []byte(key)) }
+	return !has(`"model"`) || !has(`"messages"`) && !has(`"input"`)
+}
+
 // PricedByPath reports whether the path's model has rates of its own, which the
 // response's name for it would lose. So it is with Bedrock's global profiles.
 func (r Route) PricedByPath() bool { return strings.HasPrefix(r.Model, "global.anthropic.") }
 
-func byPath(path string) Route {
+func byPath(path, query string) Route {
 	last := lastSegment(path)
 	model, method, _ := strings.Cut(last, ":")
 	has := func(part string) bool { return strings.Contains(path, part) }
 	ends := func(suffix string) bool { return strings.HasSuffix(path, suffix) }
 
 	openAI, google := "openai", "gemini"
-	if has("/openai/deployments/") {
+	if has("/openai/deployments/") || has("/openai/responses") || strings.Contains(query, "api-version=") {
 		openAI = "azure"
 	}
 	if has("/publishers/") || has("/locations/") {
@@ -54,11 +67,11 @@ func byPath(path string) Route {
 	}
 	switch {
 	case ends("/v1/messages"):
-		return Route{API: provider.AnthropicMessages, Provider: "anthropic"}
+		return Route{API: provider.AnthropicMessages, Provider: "anthropic", anyService: true}
 	case ends("/chat/completions"):
 		return Route{API: provider.OpenAIChat, Provider: openAI}
 	case ends("/responses"), ends("/responses/compact"):
-		return Route{API: provider.OpenAIResponses, Provider: openAI}
+		return Route{API: provider.OpenAIResponses, Provider: openAI, anyService: true}
 	case method == "generateContent", method == "streamGenerateContent":
 		return Route{API: provider.Gemini, Provider: google, Model: model}
 	case (method == "rawPredict" || method == "streamRawPredict") && has("/publishers/anthropic/models/") && model != "count-tokens":
@@ -89,17 +102,32 @@ func byHost(host string) string {
 	return ""
 }
 
+// byPort knows the local servers that have a port of their own. They serve open
+// models under names that the API's vendor has a price for.
+func byPort(port string) string {
+	switch port {
+	case "11434":
+		return "ollama"
+	case "1234":
+		return "lm_studio"
+	}
+	return ""
+}
+
 var domains = []struct{ domain, provider string }{
 	{"anthropic.com", "anthropic"},
 	{"openai.com", "openai"},
 	{"generativelanguage.googleapis.com", "gemini"},
 	{"openai.azure.com", "azure"},
+	{"openai.azure.us", "azure"},
+	{"openai.azure.cn", "azure"},
 	{"ai.azure.com", "azure"},
 	{"cognitiveservices.azure.com", "azure"},
 	{"api.cognitive.microsoft.com", "azure"},
 	{"cerebras.ai", "cerebras"},
 	{"deepseek.com", "deepseek"},
 	{"fireworks.ai", "fireworks"},
+	{"githubcopilot.com", "github-copilot"},
 	{"groq.com", "groq"},
 	{"huggingface.co", "huggingface"},
 	{"mistral.ai", "mistral"},

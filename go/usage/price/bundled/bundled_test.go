@@ -26,6 +26,7 @@ func sampleCall(provider, model string, inputTokens int64) *spec.Call {
 func TestMainProviders(t *testing.T) {
 	for provider, model := range map[string]string{
 		"anthropic": "claude-sonnet-4-5-20250929", "openai": "gpt-5", "gemini": "gemini-2.5-pro", "azure": "gpt-4o", "xai": "grok-4",
+		"vertex_ai": "models/gemini-2.5-flash",
 	} {
 		cost := Table().Cost(sampleCall(provider, model, 1000))
 		if cost == nil || !cost.Complete || cost.NanoUSD == 0 || cost.Pricing[0].CapturedAt == nil {

@@ -28,6 +28,9 @@ func (c catalog) find(m Model) *Card {
 	if provider == nil {
 		return nil
 	}
+	if provider.id == "google" { // whose API also names a model by its resource
+		name = strings.TrimPrefix(name, "models/")
+	}
 	if card := provider.find(name); card != nil {
 		return card
 	}

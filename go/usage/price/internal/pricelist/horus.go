@@ -44,9 +44,7 @@ func readHorus(top object, data []byte) (*List, error) {
 		if err != nil {
 			return nil, fmt.Errorf("model %q: %w", name, err)
 		}
-		if !rates.hasRate() {
-			list.warnNoRate(name, horusKeys[Input])
-		}
+		list.checkSpelling(name, entries[name], &horusKeys)
 		models[name] = &Card{Snapshot: snapshot, standard: []sheet{rates}, anyTier: true}
 	}
 	return list, nil

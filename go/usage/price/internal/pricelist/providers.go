@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -44,7 +46,12 @@ func readProviders(entries []object, data []byte) (*List, error) {
 		if model == "" {
 			return nil, fmt.Errorf(`entry %d has no "model"`, i+1)
 		}
-		card, err := readProvidersCard(entry["pricing"], fileVersion)
+		var pricing object
+		var card *Card
+		err := unmarshal(entry["pricing"], &pricing)
+		if err == nil && pricing != nil {
+			card, err = readProvidersCard(pricing, fileVersion)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("entry %q (model %q): pricing: %w", cmp.Or(text(entry["id"]), strconv.Itoa(i+1)), model, err)
 		}
@@ -52,9 +59,7 @@ func readProviders(entries []object, data []byte) (*List, error) {
 		if card == nil {
 			continue
 		}
-		if !card.standard[0].hasRate() {
-			list.warnNoRate(model, providersKeys[Input])
-		}
+		list.checkSpelling(model, pricing, &providersKeys)
 		if !slices.ContainsFunc(list.Snapshots, card.Snapshot.Equal) {
 			list.Snapshots = append(list.Snapshots, *card.Snapshot)
 		}
@@ -65,16 +70,20 @@ func readProviders(entries []object, data []byte) (*List, error) {
 	return list, nil
 }
 
-// warnNoRate catches misspelt keys in the formats that people write by hand.
-func (l *List) warnNoRate(model, exampleKey string) {
-	l.Warnings = append(l.Warnings, fmt.Sprintf("model %q has no rate, such as %s", model, exampleKey))
+// checkSpelling warns of misspelt keys in the formats that people write by hand.
+func (l *List) checkSpelling(model string, rates object, keys *[kindCount]string) {
+	if !slices.ContainsFunc(keys[:], func(key string) bool { return rates[key].Kind() == '0' }) {
+		l.Warnings = append(l.Warnings, fmt.Sprintf("model %q has no rate, such as %s", model, keys[Input]))
+		return
+	}
+	for _, key := range slices.Sorted(maps.Keys(rates)) {
+		if strings.Contains(key, "_per_") && !slices.Contains(keys[:], key) {
+			l.Warnings = append(l.Warnings, fmt.Sprintf("model %q has the unknown rate %q, which is not used", model, key))
+		}
+	}
 }
 
-func readProvidersCard(value jsontext.Value, fileVersion func() spec.Label) (*Card, error) {
-	var pricing object
-	if err := unmarshal(value, &pricing); err != nil || pricing == nil {
-		return nil, err
-	}
+func readProvidersCard(pricing object, fileVersion func() spec.Label) (*Card, error) {
 	rates, err := readFlat(pricing, &providersKeys, usdPerMillion)
 	if err != nil {
 		return nil, err
@@ -103,14 +112,15 @@ func readCapturedAt(value jsontext.Value) (*time.Time, error) {
 	return capturedAt(time.UnixMicro(int64(math.Round(seconds * 1e6))))
 }
 
-// find settles between entries of one model by the call's connection, else its provider.
+// find settles between entries of one model by the call's connection, else
+// its provider, else takes the one that names no connection.
 func (x providersIndex) find(m Model) *Card {
 	entries := x[m.Name]
 	if len(entries) == 1 {
 		return entries[0].card
 	}
-	for _, connection := range []string{m.Connection, m.Provider} {
-		isOn := func(e providersEntry) bool { return connection != "" && e.connection == connection }
+	for _, connection := range []string{cmp.Or(m.Connection, m.Provider), m.Provider, ""} {
+		isOn := func(e providersEntry) bool { return e.connection == connection }
 		if i := slices.IndexFunc(entries, isOn); i >= 0 {
 			if slices.ContainsFunc(entries[i+1:], isOn) {
 				return nil
