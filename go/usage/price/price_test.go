@@ -83,7 +83,7 @@ func TestRules(t *testing.T) {
 			`"connection_id": "elsewhere"`: "1000000",
 			`"connection_id": "twice"`:     "null",
 			`"connection_id": "unpriced"`:  "null",
-			`"provider": "q"`:              "null",
+			`"provider": "q"`:              ">=5000000 [output]",
 		}},
 		{"LiteLLM", `{"last_updated": "2026-01-02",
 			"m": {"input_cost_per_token": 1e-6, "output_cost_per_token": 2e-6, "input_cost_per_token_cache_hit": 1e-7,

@@ -40,7 +40,7 @@ var errSeveralBodies = errors.New("more than one JSON value: expected one respon
 type foreignBodyError API
 
 func (api foreignBodyError) Error() string {
-	return "not a response of " + string(api) + ": it has no answer, usage or error"
+	return "it reports no usage in the form of " + string(api) + ", and no answer or error"
 }
 
 func (foreignBodyError) Unwrap() error { return ErrNoResponse }
