@@ -7,7 +7,7 @@ OUTPUTS := -spec ./spec -schema schema -ts ts/src/generated -sql queries -docs d
 API     := -spec ./go/usage/server/api -ts ts/src/api
 MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod e2e/go.mod bench/go.mod examples/*/go.mod))
 
-.PHONY: demo dist gen dashboard check test test-go test-race test-ts lint lint-go lint-ts bench prices
+.PHONY: tidy demo dist gen dashboard check test test-go test-race test-ts lint lint-go lint-ts bench prices
 
 gen: ## Generate everything that follows from spec/
 	go run ./cmd/gen $(OUTPUTS)
@@ -52,6 +52,9 @@ bench: ts/node_modules $(patsubst %/package.json,%/node_modules,$(wildcard bench
 
 prices: ## Rebuild the bundled price table from this release of @pydantic/genai-prices
 	go run ./go/usage/price/internal/bundle -release 0.1.13 -date 2026-10-15 -out go/usage/price/bundled
+
+tidy: ## Tidy every module; the others follow the dependencies of the root
+	for module in $(MODULES); do (cd $$module && go mod tidy) || exit; done
 
 dist: ## Build release archives of both commands into dist/
 	sh tools/dist.sh

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -33,11 +34,11 @@ func TestFrozenSamples(t *testing.T) {
 			sample(t, file.Name())
 		}
 	}
-	samples, _ := os.ReadDir("testdata")
-	for _, file := range samples {
-		rec := spec.Events.Read(sample(t, file.Name()))
-		if rec.Err != nil || file.Name() != fmt.Sprintf("%s.v%d.json", rec.Type, *rec.Version) {
-			t.Errorf("%s: %+v", file.Name(), rec)
+	samples, _ := fs.Glob(os.DirFS("testdata"), "*.json")
+	for _, name := range samples {
+		rec := spec.Events.Read(sample(t, name))
+		if rec.Err != nil || name != fmt.Sprintf("%s.v%d.json", rec.Type, *rec.Version) {
+			t.Errorf("%s: %+v", name, rec)
 		}
 	}
 }
