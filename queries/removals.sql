@@ -24,3 +24,16 @@ DELETE FROM tool_invocations WHERE run_id = ?;
 
 -- name: DeleteRetriesOfRun :exec
 DELETE FROM model_retries WHERE run_id = ?;
+
+-- name: RemovedRunWasPruned :one
+SELECT pruned FROM usage_removed_runs WHERE run_id = ?;
+
+-- name: RemovedSessionsAmong :many
+SELECT * FROM usage_removed_sessions WHERE session_hash IN (SELECT j.value FROM json_each(CAST(sqlc.arg(hashes) AS TEXT)) j);
+
+-- name: AddRemovedSession :exec
+INSERT INTO usage_removed_sessions (session_hash, deleted_at) VALUES (?, ?)
+ON CONFLICT (session_hash) DO UPDATE SET deleted_at = max(deleted_at, excluded.deleted_at);
+
+-- name: RestoreSession :exec
+DELETE FROM usage_removed_sessions WHERE session_hash = ?;

@@ -41,3 +41,6 @@ ORDER BY run_id, attempt_id, failed_ordinal;
 
 -- name: CountCalls :one
 SELECT count(*) FROM llm_calls;
+
+-- name: RunIDsOfAgent :many
+SELECT run_id FROM runs WHERE agent = ?;

@@ -296,6 +296,13 @@ CREATE TABLE usage_removed_runs (
 CREATE INDEX usage_removed_runs_deleted ON usage_removed_runs (revision) WHERE pruned = 0;
 CREATE INDEX usage_removed_runs_session ON usage_removed_runs (session_id) WHERE session_id IS NOT NULL;
 
+-- Sessions that were deleted, so that a run that had begun by then is not kept
+-- when its events come. The hash is the first half of the id's SHA-256, in hex.
+CREATE TABLE usage_removed_sessions (
+    session_hash TEXT NOT NULL PRIMARY KEY,
+    deleted_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
 -- Packed sums per quarter of an hour and per UTC day. A bucket is the sum of
 -- its rows. The longest lists come last, as SQLite reads a row from its start.
 CREATE TABLE usage_rollups (

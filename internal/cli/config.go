@@ -121,6 +121,10 @@ func (a *app) readConfig(path string) (c config, err error) {
 	}
 	defer file.Close()
 	meta, err := toml.NewDecoder(asUTF8(file)).Decode(&c)
+	// The parser quotes what it found, which elsewhere may be a password.
+	if fault, ok := errors.AsType[toml.ParseError](err); ok && fault.LastKey != "pricing.path" {
+		return c, fmt.Errorf(`%s: line %d, column %d: expected a [section], or a new key = "text in quotes"`, path, fault.Position.Line, fault.Position.Col)
+	}
 	if err != nil {
 		return c, fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "toml: "))
 	}

@@ -54,12 +54,17 @@ func (a *app) deleteEach(ctx context.Context, kind string, ids []string, remove 
 		if err != nil {
 			return err
 		}
-		if removed.Runs == 0 {
+		if removed.Runs+removed.Pruned == 0 {
 			a.notef("runtally: there is no %s %s; 'runtally runs' lists what there is", kind, id)
 			result = errReported
 			continue
 		}
-		a.printRemoved("Deleted", removed)
+		if removed.Runs > 0 {
+			a.printRemoved("Deleted", removed)
+		}
+		if removed.Pruned > 0 {
+			a.printf("Deleted %s, which the next sync takes out of a fleet.", count(removed.Pruned, "pruned run"))
+		}
 	}
 	return result
 }

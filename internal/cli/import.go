@@ -65,7 +65,7 @@ PATH is a folder or one file. Without it, these places are searched:
 			result, err := logs.Import(cmd.Context(), s, logs.Source(args[0]), options)
 			p.stop()
 			if err == nil || result.Runs > 0 { // also after a failure, what was committed stays
-				a.printImported(&result)
+				a.printImported(&result, args[0])
 			}
 			if err == nil && len(result.Unreadable) > 0 {
 				return errReported
@@ -77,7 +77,7 @@ PATH is a folder or one file. Without it, these places are searched:
 	return cmd
 }
 
-func (a *app) printImported(r *logs.Result) {
+func (a *app) printImported(r *logs.Result, source string) {
 	files := count(r.FilesRead, "file")
 	if r.FilesRead < r.Files {
 		files = grouped(r.FilesRead) + " of " + count(r.Files, "file")
@@ -92,6 +92,9 @@ func (a *app) printImported(r *logs.Result) {
 	if r.SkippedRuns > 0 {
 		a.printf("Skipped %s.", count(r.SkippedRuns, "deleted run"))
 		a.notef("note: --restore brings deleted runs back")
+	}
+	if r.FilesRead > 0 && r.FilesRead == r.Files && r.Runs+r.SkippedRuns == 0 {
+		a.notef("note: found no new %s usage; if you expected some, check the source and the path", source)
 	}
 	a.noteDamage(r.Broken)
 	if r.Unfinished > 0 {

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -32,12 +34,22 @@ events give the same store, in any order and however often they come.
 				return err
 			}
 			defer s.Close()
+			tuneCollector()
 			return a.ingest(cmd.Context(), s, files, options)
 		},
 	}
 	addReadNewerFlag(cmd, &options.ReadNewer)
 	cmd.Flags().BoolVar(&options.Restore, "restore", false, "store the events of deleted runs too")
 	return cmd
+}
+
+// tuneCollector suits work that makes much garbage and keeps little: it collects
+// seldom, but in time to leave SQLite's cache room within 200 MB.
+func tuneCollector() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(300)
+		debug.SetMemoryLimit(100 << 20)
+	}
 }
 
 func (a *app) ingest(ctx context.Context, s *store.Store, files []string, options store.IngestOptions) error {

@@ -175,6 +175,11 @@ CREATE INDEX usage_removed_runs_deleted ON usage_removed_runs (revision) WHERE p
 
 CREATE INDEX usage_removed_runs_session ON usage_removed_runs (session_id) WHERE session_id IS NOT NULL;
 
+CREATE TABLE usage_removed_sessions (
+    session_hash TEXT NOT NULL PRIMARY KEY,
+    deleted_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE usage_rollups (
     id INTEGER PRIMARY KEY,
     grain INTEGER NOT NULL,

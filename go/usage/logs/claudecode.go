@@ -94,6 +94,9 @@ func loadClaims(ctx context.Context, l *ledger) (*claims, error) {
 	if err := l.loadPrints(ctx); err != nil {
 		return nil, err
 	}
+	if err := rebuildPrints(ctx, l); err != nil {
+		return nil, err
+	}
 	size := 0
 	for _, packed := range l.prints {
 		size += len(packed) / 8
@@ -106,6 +109,34 @@ func loadClaims(ctx context.Context, l *ledger) (*claims, error) {
 		c.runs = append(c.runs, spec.ID(run))
 	}
 	return c, nil
+}
+
+// rebuildPrints makes the fingerprints of runs that another store imported, and
+// that came here in its export, so that copies of their calls are still known.
+func rebuildPrints(ctx context.Context, l *ledger) error {
+	ids, err := l.db.RunIDsOf(ctx, spec.Label(l.source))
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if l.hasPrints(string(id)) {
+			continue
+		}
+		run, err := l.db.Run(ctx, id)
+		if err != nil {
+			return err
+		}
+		// The store does not say whether a call came through a gateway.
+		for _, namespace := range []string{"", string(run.Row.TraceID)} {
+			for i := range run.Calls {
+				l.addPrints(string(id), fingerprintOf("call", namespace, string(run.Calls[i].AttemptID)))
+			}
+			for _, tool := range run.Tools {
+				l.addPrints(string(id), fingerprintOf("tool", namespace, string(tool.InvocationID)))
+			}
+		}
+	}
+	return nil
 }
 
 func (c *claims) enter(ctx context.Context, found *claudeParser) error {
@@ -142,7 +173,8 @@ func (c *claims) enter(ctx context.Context, found *claudeParser) error {
 func (c *claims) owner(ctx context.Context, print fingerprint, thread claudeThread, tokens int64) (*draft, error) {
 	held, seen := c.owners[print]
 	if !seen {
-		run, err := c.withRoom(ctx, thread)
+		id := thread.run()
+		run, err := c.ledger.partFrom(ctx, id, 0, outlineOfClaudeRun(id), func(d *draft) bool { return len(d.summary.Calls) >= maxRunCalls })
 		if err != nil {
 			return nil, err
 		}
@@ -155,16 +187,6 @@ func (c *claims) owner(ctx context.Context, print fingerprint, thread claudeThre
 	}
 	c.owners[print] = claim{held.run, max(held.tokens, tokens)}
 	return c.ledger.open(ctx, c.runs[held.run], outlineOfClaudeRun(c.runs[held.run]))
-}
-
-func (c *claims) withRoom(ctx context.Context, thread claudeThread) (*draft, error) {
-	for part := 0; ; part++ {
-		id := partOf(thread.run(), part)
-		run, err := c.ledger.open(ctx, id, outlineOfClaudeRun(id))
-		if err != nil || len(run.summary.Calls) < maxRunCalls {
-			return run, err
-		}
-	}
 }
 
 const subagentInfix = ":agent-"

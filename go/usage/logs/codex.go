@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path/filepath"
@@ -132,6 +133,7 @@ func (f *families) enter(ctx context.Context, p *codexParser) error {
 		return err
 	}
 	seen, lent, inherited := f.printSet(string(p.ID)), f.printSet(lentTo(p.ID)), f.printSet(string(p.Parent))
+	moved := f.movedItems(p.ID)
 	for _, item := range p.found {
 		wasSeen := seen[item.print]
 		if !wasSeen {
@@ -144,7 +146,12 @@ func (f *families) enter(ctx context.Context, p *codexParser) error {
 			continue
 		}
 		p.Copying = p.Copying && (isOrphan || !item.isCounted)
-		run, err := l.open(ctx, partOf(p.ID, item.part), place)
+		var run *draft
+		if home := partOf(p.ID, item.part); wasSeen {
+			run, err = l.open(ctx, cmp.Or(moved[item.print], home), place)
+		} else if run, err = l.partFrom(ctx, p.ID, item.part, place, func(*draft) bool { return false }); err == nil && run.summary.RunID != home {
+			l.addPrints(string(run.summary.RunID), item.print)
+		}
 		if err != nil {
 			return err
 		}
@@ -153,11 +160,23 @@ func (f *families) enter(ctx context.Context, p *codexParser) error {
 		} else {
 			run.putCall(&item.call)
 		}
-		if item.part == 0 && !p.Began.IsZero() {
+		if run.summary.RunID == p.ID && !p.Began.IsZero() {
 			run.cover(p.Began, p.Began)
 		}
 	}
 	return nil
+}
+
+// movedItems finds what went into a later part because its own had been pruned.
+func (f *families) movedItems(id spec.ID) map[fingerprint]spec.ID {
+	moved := map[fingerprint]spec.ID{}
+	for n := 1; f.ledger.hasPrints(string(partOf(id, n))); n++ {
+		part := partOf(id, n)
+		for print := range f.ledger.printsOf(string(part)) {
+			moved[print] = part
+		}
+	}
+	return moved
 }
 
 // outline puts a subagent into its parent's session. A fork is a session of its own.

@@ -48,6 +48,8 @@ type draft struct {
 	tools   []*spec.ToolCall
 	// wasStored is false for a run that is new, or that was deleted.
 	wasStored, changed bool
+	// pruned is true if the store will skip the run, although its session may go on.
+	pruned bool
 }
 
 func newDraft(l *ledger, summary *spec.RunUsageSummary) *draft {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/runtally/runtally/go/usage/price"
 	"github.com/runtally/runtally/go/usage/store"
 	"github.com/runtally/runtally/spec"
 )
@@ -106,16 +107,30 @@ func (l *ledger) open(ctx context.Context, id spec.ID, o outline) (*draft, error
 			return nil, err
 		}
 	}
-	summary := o.summary(id, l.source)
+	summary, removal := o.summary(id, l.source), store.NotRemoved
 	if !l.hasPrints(string(id)) {
 		l.addPrints(string(id))
 	} else if stored, err := l.db.UsageSummary(ctx, id); err == nil {
 		summary = stored
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return nil, err
+	} else if removal, err = l.db.Removal(ctx, id); err != nil {
+		return nil, err
 	}
 	l.drafts[id] = newDraft(l, summary)
+	l.drafts[id].pruned = removal == store.Pruned && !l.opts.Restore
 	return l.drafts[id], nil
+}
+
+// partFrom opens the first of a session's parts, from the nth on, that takes new
+// calls. A session that was pruned and then resumed goes on in its next part.
+func (l *ledger) partFrom(ctx context.Context, id spec.ID, n int, o outline, isFull func(*draft) bool) (*draft, error) {
+	for ; ; n++ {
+		run, err := l.open(ctx, partOf(id, n), o)
+		if err != nil || !run.pruned && !isFull(run) {
+			return run, err
+		}
+	}
 }
 
 func (l *ledger) commitIfFull(ctx context.Context) error {
@@ -171,16 +186,15 @@ func (l *ledger) await(ctx context.Context) error {
 // count adds a batch that was written to the result.
 func (l *ledger) count(ctx context.Context, w *write) error {
 	r, written := &l.result, w.result
-	written.Add(store.Result{Filled: r.Filled, FilledFrom: r.FilledFrom})
-	r.Filled, r.FilledFrom = written.Filled, written.FilledFrom
+	r.Filled, r.FilledFrom = r.Filled+written.Filled, price.Union(r.FilledFrom, written.FilledFrom)
 	for id, added := range w.news {
 		runs := &r.Runs
 		if written.Skipped > 0 {
-			removed, err := l.db.IsRemoved(ctx, id)
+			removal, err := l.db.Removal(ctx, id)
 			if err != nil {
 				return err
 			}
-			if removed {
+			if removal != store.NotRemoved {
 				runs, added = &r.SkippedRuns, new(news)
 			}
 		}

@@ -159,3 +159,10 @@ func TestTimelinesFollowTheZonesClock(t *testing.T) {
 		}
 	}
 }
+
+func TestATimeMayHaveLowerCaseLetters(t *testing.T) {
+	got, err := report.ParseTime("2027-01-01t00:00:00z", time.Time{}, time.UTC)
+	if err != nil || !got.Equal(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}

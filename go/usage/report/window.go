@@ -88,7 +88,7 @@ func readTime(text string, now time.Time, zone *time.Location) (time.Time, bool)
 	if date, err := time.Parse(time.DateOnly, text); err == nil {
 		return startOfDay(date, zone), true
 	}
-	t, err := time.Parse(time.RFC3339, text)
+	t, err := time.Parse(time.RFC3339, strings.ToUpper(text)) // RFC 3339 allows t and z
 	return t, err == nil
 }
 

@@ -60,7 +60,7 @@ func TestChangesTellOfEverythingButPruning(t *testing.T) {
 
 	must(s.DeleteRun(ctx, "b"))
 	want("b deleted")
-	wantSame(t, "removed", []bool{must(s.IsRemoved(ctx, "a")), must(s.IsRemoved(ctx, "b"))}, []bool{false, true})
+	wantSame(t, "removed", []store.Removal{must(s.Removal(ctx, "a")), must(s.Removal(ctx, "b"))}, []store.Removal{store.NotRemoved, store.Deleted})
 	wantSame(t, "a late event", write(t, s, none, toolOf("b", "late")), store.Result{Skipped: 1})
 	write(t, s, store.Options{Restore: true}, toolOf("b", "late"))
 	want("b tool_call shrunk")

@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"strconv"
@@ -57,7 +55,7 @@ const cursorScope = "cursor"
 
 // Cursor returns the cursor that was saved under a name, or the zero one.
 func (s *Store) Cursor(ctx context.Context, name string) (Cursor, error) {
-	saved, err := s.Mark(ctx, cursorScope, cursorKey(name))
+	saved, err := s.Mark(ctx, cursorScope, hashOf(name))
 	if err != nil {
 		return Cursor{}, err
 	}
@@ -66,15 +64,10 @@ func (s *Store) Cursor(ctx context.Context, name string) (Cursor, error) {
 
 // SaveCursor keeps c under a name. Only a hash of the name is stored, so it may be a URL.
 func (s *Store) SaveCursor(ctx context.Context, name string, c Cursor) error {
-	mark := Mark{Scope: cursorScope, Key: cursorKey(name)}
+	mark := Mark{Scope: cursorScope, Key: hashOf(name)}
 	if c != (Cursor{}) {
 		mark.Value = []byte(c.String())
 	}
 	_, err := s.Write(ctx, Batch{Marks: []Mark{mark}}, Options{})
 	return err
-}
-
-func cursorKey(name string) string {
-	hash := sha256.Sum256([]byte(name))
-	return hex.EncodeToString(hash[:16])
 }

@@ -3,8 +3,6 @@ package store
 import (
 	"bufio"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"iter"
 
@@ -69,32 +67,22 @@ func (e *exporter) write(change *Change) error {
 	events, err := change.Events()
 	for i := 0; i < len(events) && err == nil; i++ {
 		err = e.writeEvent(events[i])
-		if summary, ok := events[i].(*spec.RunUsageSummary); ok {
-			if refusal, ok := errors.AsType[*event.Error](err); ok && refusal.Code == event.TooLarge {
-				err = e.writeApart(summary)
-			}
+		if summary, ok := events[i].(*spec.RunUsageSummary); ok && isTooLarge(err) {
+			err = e.writeApart(summary)
 		}
-	}
-	if refusal, ok := errors.AsType[*event.Error](err); ok {
-		return fmt.Errorf("run %s: %w", change.Run.RunID, refusal)
 	}
 	return err
 }
 
-// writeApart writes a summary that outgrew an event when its costs were filled
-// in. The costs go on the calls' own events, from which a store takes them back.
+// writeApart writes a summary that no event can hold as its calls, and then
+// itself without them. A store of those gives the same reports.
 func (e *exporter) writeApart(summary *spec.RunUsageSummary) error {
 	for i := range summary.Calls {
-		if summary.Calls[i].Cost == nil {
-			continue
-		}
 		if err := e.writeEvent(&listedRecord(summary, i).LLMCall); err != nil {
 			return err
 		}
-		setPrice(&summary.Calls[i], nil, nil)
 	}
-	summary.RollUp()
-	return e.writeEvent(summary)
+	return e.writeEvent(withoutCalls(*summary))
 }
 
 func (e *exporter) writeEvent(ev event.Event) (err error) {

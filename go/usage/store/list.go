@@ -61,6 +61,16 @@ func (s *Store) Runs(ctx context.Context, query RunQuery) ([]report.RunRow, erro
 	})
 }
 
+// RunIDsOf returns the ids of all of an agent's runs, in no order.
+func (s *Store) RunIDsOf(ctx context.Context, agent spec.Label) ([]spec.ID, error) {
+	return read(ctx, s, func(v *snapshot) ([]spec.ID, error) {
+		ids, err := v.q.RunIDsOfAgent(v.ctx, text(agent))
+		return mapped(ids, asID), err
+	})
+}
+
+func asID(id string) spec.ID { return spec.ID(id) }
+
 func (v *snapshot) selectRuns(query *RunQuery) (_ []spec.ID, err error) {
 	params := db.NewestRunsParams{Since: beginningOfTime, Until: endOfTime, Limit: -1}
 	if !query.Window.Since.IsZero() {
@@ -89,7 +99,7 @@ func (v *snapshot) selectRuns(query *RunQuery) (_ []spec.ID, err error) {
 	default:
 		ids, err = v.q.NewestRuns(v.ctx, params)
 	}
-	return mapped(ids, func(id string) spec.ID { return spec.ID(id) }), err
+	return mapped(ids, asID), err
 }
 
 // runList lists runs, alone or in their families. Parents come from events, so

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/runtally/runtally/go/event"
+	"github.com/runtally/runtally/go/usage"
 	"github.com/runtally/runtally/go/usage/store"
 	"github.com/runtally/runtally/spec"
 )
@@ -41,23 +42,20 @@ func TestAnEventOfALongRunCostsNoMoreThanOneOfAShortRun(t *testing.T) {
 	}
 }
 
-func TestASummaryThatOutgrowsAnEventIsStillExported(t *testing.T) {
+func TestASummaryTooLargeForAnEventIsKeptAndExported(t *testing.T) {
 	// Long names bring the limit within a few thousand calls.
 	long := spec.Label(strings.Repeat("𝄞", 200))
 	calls := make([]spec.Call, 8500)
-	live := make([]event.Event, len(calls))
 	for i := range calls {
-		calls[i] = callOf(spec.ID(fmt.Sprint(i)), 1)
+		calls[i] = costed(callOf(spec.ID(fmt.Sprint(i)), 1), 1000)
 		calls[i].Provider, calls[i].Model = long, long
-		live[i] = liveOf("r", costed(calls[i], 1000))
 	}
-	s, copied := newStore(t), newStore(t)
-	write(t, s, store.Options{}, append(live, summaryOf("r", 1, calls...))...)
-	if event.Validate(must(s.UsageSummary(t.Context(), "r"))) == nil {
-		t.Fatal("the summary still fits an event")
+	s, copied, summary := newStore(t), newStore(t), summaryOf("r", 1, calls...)
+	if event.Validate(summary) == nil {
+		t.Fatal("the summary fits an event")
 	}
-	result := must(copied.Ingest(t.Context(), strings.NewReader(exported(t, s)), store.IngestOptions{}))
-	wantSame(t, "refused", result.Refused, 0)
-	wantSame(t, "sums", sums(t, copied), sums(t, s))
-	wantSame(t, "cost", must(copied.UsageSummary(t.Context(), "r")).Cost.NanoUSD, 1000*len(calls))
+	succeed(t, s.Receive(t.Context(), []usage.Delivery{{Event: summary}}))
+	wantSame(t, "cost", must(s.UsageSummary(t.Context(), "r")).Cost.NanoUSD, 1000*len(calls))
+	must(copied.Ingest(t.Context(), strings.NewReader(exported(t, s)), store.IngestOptions{}))
+	wantSame(t, "runs", must(copied.Runs(t.Context(), store.RunQuery{})), must(s.Runs(t.Context(), store.RunQuery{})))
 }

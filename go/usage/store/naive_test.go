@@ -24,6 +24,8 @@ var groupings = []report.By{report.ByAgent, report.ByModel, report.ByTool, repor
 type naive struct {
 	runs    map[spec.ID]*naiveRun
 	removed map[spec.ID]bool
+	// deletedAt is by session.
+	deletedAt map[spec.ID]time.Time
 }
 
 type naiveRun struct {
@@ -128,6 +130,14 @@ func (m *naive) add(events []event.Event, opts store.Options) (skipped int) {
 			m.runs[id] = &naiveRun{id: id, priced: map[string]spec.Call{}}
 		}
 		m.runs[id].add(ev, opts.Prices)
+		if v := m.runs[id].view(); v.session == nil || !v.started.Before(m.deletedAt[*v.session]) {
+			continue
+		} else if opts.Restore {
+			delete(m.deletedAt, *v.session)
+			continue
+		}
+		m.remove(func(r *naiveRun) bool { return r.id == id })
+		skipped++
 	}
 	return skipped
 }

@@ -3,8 +3,11 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
+	"slices"
 	"time"
 
+	"github.com/runtally/runtally/go/event"
 	"github.com/runtally/runtally/go/usage/store/internal/db"
 	"github.com/runtally/runtally/go/usage/store/internal/rollup"
 	"github.com/runtally/runtally/spec"
@@ -13,6 +16,8 @@ import (
 // Removed counts the rows that were taken out.
 type Removed struct {
 	Runs, Calls, Tools, Retries int
+	// Pruned counts the deleted runs whose rows were gone already, but that a fleet may hold.
+	Pruned int
 }
 
 // DeleteRun removes a run with its calls, tool calls and retries, and keeps
@@ -23,7 +28,8 @@ func (s *Store) DeleteRun(ctx context.Context, id spec.ID) (Removed, error) {
 	return s.delete(ctx, nil, id, (*remover).deleteRun)
 }
 
-// DeleteSession deletes a session's runs, as [Store.DeleteRun] does.
+// DeleteSession deletes a session's runs, as [Store.DeleteRun] does. That
+// includes those that have begun, but whose events are yet to come.
 func (s *Store) DeleteSession(ctx context.Context, id spec.ID) (Removed, error) {
 	return s.delete(ctx, nil, id, (*remover).deleteSession)
 }
@@ -42,7 +48,7 @@ func (s *Store) DeleteSessionTx(ctx context.Context, tx *sql.Tx, id spec.ID) (Re
 
 func (s *Store) delete(ctx context.Context, tx *sql.Tx, id spec.ID, target func(*remover, spec.ID) error) (_ Removed, err error) {
 	var counts Removed
-	work := func(w *writer) error { return target(&remover{writer: w, counts: &counts}, id) }
+	work := func(w *writer) error { return target(&remover{writer: w, counts: &counts}, recorded(id)) }
 	if tx == nil {
 		err = s.write(ctx, work)
 	} else {
@@ -71,12 +77,60 @@ func (s *Store) Prune(ctx context.Context, before time.Time) (Removed, error) {
 	return done, err
 }
 
-// IsRemoved reports whether a run was deleted or pruned, so that its events are skipped.
-func (s *Store) IsRemoved(ctx context.Context, id spec.ID) (bool, error) {
-	return read(ctx, s, func(v *snapshot) (bool, error) {
-		removed, err := v.q.RemovedRunsAmong(v.ctx, idList([]spec.ID{id}))
-		return len(removed) > 0, err
-	})
+// Removal says whether a run's events are skipped, and why.
+type Removal int
+
+// The kinds of removal.
+const (
+	NotRemoved Removal = iota
+	Pruned
+	Deleted
+)
+
+// Removal tells whether a run was deleted or pruned.
+func (s *Store) Removal(ctx context.Context, id spec.ID) (Removal, error) {
+	return read(ctx, s, func(v *snapshot) (Removal, error) { return v.removal(recorded(id)) })
+}
+
+func (v *snapshot) removal(id spec.ID) (Removal, error) {
+	switch pruned, err := v.q.RemovedRunWasPruned(v.ctx, string(id)); {
+	case errors.Is(err, sql.ErrNoRows):
+		return NotRemoved, nil
+	case pruned != 0:
+		return Pruned, err
+	default:
+		return Deleted, err
+	}
+}
+
+// deletedSessions holds when sessions were deleted, by their hashes.
+type deletedSessions map[string]int64
+
+func (v *snapshot) deletedSessionsOf(events []event.Event) (deletedSessions, error) {
+	var sessions []spec.ID
+	for _, ev := range events {
+		if id := sessionOf(ev); id != nil {
+			sessions = append(sessions, *id)
+		}
+	}
+	if len(sessions) == 0 {
+		return nil, nil
+	}
+	rows, err := v.q.RemovedSessionsAmong(v.ctx, idList(mapped(slices.Compact(sessions), hashOf)))
+	deleted := deletedSessions{}
+	for _, row := range rows {
+		deleted[row.SessionHash] = row.DeletedAt
+	}
+	return deleted, err
+}
+
+// include reports whether a run had begun when its session was deleted.
+func (d deletedSessions) include(run *spec.StoredRun) bool {
+	if len(d) == 0 || run.SessionID == nil {
+		return false
+	}
+	at, ok := d[hashOf(*run.SessionID)]
+	return ok && run.StartedAt.UnixMicro() <= at
 }
 
 // remover takes whole runs out of the tables and the rollups.
@@ -91,13 +145,20 @@ func (r *remover) deleteRun(id spec.ID) error {
 	if err != nil {
 		return err
 	}
-	if run == nil {
-		return r.deletePruned(string(id))
+	if run != nil {
+		return r.remove(run)
 	}
-	return r.remove(run)
+	if removal, err := r.removal(id); err != nil || removal != Pruned {
+		return err
+	}
+	return r.deletePruned(string(id))
 }
 
 func (r *remover) deleteSession(id spec.ID) error {
+	marker := db.AddRemovedSessionParams{SessionHash: hashOf(id), DeletedAt: time.Now().UnixMicro()}
+	if err := r.q.AddRemovedSession(r.ctx, marker); err != nil {
+		return err
+	}
 	pruned, err := r.q.PrunedRunsOfSession(r.ctx, text(id))
 	for i := 0; i < len(pruned) && err == nil; i++ {
 		err = r.deletePruned(pruned[i])
@@ -113,6 +174,7 @@ func (r *remover) deleteSession(id spec.ID) error {
 }
 
 func (r *remover) deletePruned(id string) error {
+	r.counts.Pruned++
 	return r.q.DeletePrunedRun(r.ctx, db.DeletePrunedRunParams{RunID: id, Revision: r.nextRevision()})
 }
 

@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
 	"database/sql"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 
@@ -116,9 +118,15 @@ func rowsOf[R, T any](
 }
 
 // idList is a query's argument for json_each, so that one statement serves any number of ids.
-func idList(ids []spec.ID) string {
+func idList[S ~string](ids []S) string {
 	list, _ := json.Marshal(ids) // strings always encode
 	return string(list)
+}
+
+// hashOf stands for a name that the store must know again, but not keep.
+func hashOf[S ~string](name S) string {
+	hash := sha256.Sum256([]byte(name))
+	return hex.EncodeToString(hash[:16])
 }
 
 // fromRows maps the result of a query to its type in the spec.

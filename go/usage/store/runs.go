@@ -40,7 +40,7 @@ func (s *Store) UsageSummariesFor(ctx context.Context, session spec.ID) ([]*spec
 // UsageSummaries returns the summaries of those runs that have one, in the order of ids.
 func (s *Store) UsageSummaries(ctx context.Context, ids []spec.ID) ([]*spec.RunUsageSummary, error) {
 	return read(ctx, s, func(v *snapshot) ([]*spec.RunUsageSummary, error) {
-		runs, err := v.runsAmong(ids)
+		runs, err := v.runsAmong(mapped(ids, recorded))
 		if err != nil {
 			return nil, err
 		}
@@ -104,7 +104,7 @@ func (s *Store) Run(ctx context.Context, id spec.ID) (*Run, error) {
 		if err != nil {
 			return nil, err
 		}
-		subagents, err := v.subagentsOf(id)
+		subagents, err := v.subagentsOf(run.RunID)
 		return rows[0].detail(subagents), err
 	})
 }
@@ -126,7 +126,7 @@ func (r *Rows) detail(subagents []*spec.StoredRun) *Run {
 }
 
 func (v *snapshot) run(id spec.ID) (*spec.StoredRun, error) {
-	run, err := orNil(v.q.LoadRun(v.ctx, string(id)))
+	run, err := orNil(v.q.LoadRun(v.ctx, string(recorded(id))))
 	if run == nil && err == nil {
 		return nil, fmt.Errorf("run %q: %w", id, ErrNotFound)
 	}
@@ -134,14 +134,23 @@ func (v *snapshot) run(id spec.ID) (*spec.StoredRun, error) {
 }
 
 func (v *snapshot) runsOfSession(session spec.ID) ([]*spec.StoredRun, error) {
-	return storedRuns(v.q.ListRunsBySessionID(v.ctx, text(session)))
+	return storedRuns(v.q.ListRunsBySessionID(v.ctx, text(recorded(session))))
 }
 
 func (v *snapshot) subagentsOf(id spec.ID) ([]*spec.StoredRun, error) {
 	return storedRuns(v.q.SubagentsOfRun(v.ctx, text(id)))
 }
 
-func text(id spec.ID) sql.NullString { return sql.NullString{String: string(id), Valid: true} }
+// recorded returns a caller's id as a recorder would have repaired it, so that
+// a host can ask for a chat by its own name for it. The empty id matches nothing.
+func recorded(id spec.ID) spec.ID {
+	if id == "" {
+		return id
+	}
+	return spec.CleanID(string(id))
+}
+
+func text[S ~string](s S) sql.NullString { return sql.NullString{String: string(s), Valid: true} }
 
 // mapped never returns nil, so that an empty list is [] in JSON.
 func mapped[A, B any](values []A, convert func(A) B) []B {

@@ -160,7 +160,18 @@ func inspect(ctx context.Context, pool *sql.DB) (isNew bool, err error) {
 
 // Attach keeps a store inside the host's own SQLite database, making its tables
 // if need be. The host's settings, such as its journal mode, stay as they are.
+//
+// The store writes at times of its own, so the host's writes must be able to
+// wait: Attach refuses a pool of several connections that has no busy timeout.
 func Attach(ctx context.Context, host *sql.DB) (*Store, error) {
+	var timeout int64
+	if err := host.QueryRowContext(ctx, "PRAGMA busy_timeout").Scan(&timeout); err != nil {
+		return nil, err
+	}
+	if timeout == 0 && host.Stats().MaxOpenConnections != 1 {
+		return nil, errors.New("the host's own writes would fail while the store writes: " +
+			"add ?_pragma=busy_timeout(5000) to the database's name, or call SetMaxOpenConns(1)")
+	}
 	s := newStore(host, true)
 	if err := s.prepare(ctx); err != nil {
 		return nil, err

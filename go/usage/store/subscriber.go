@@ -15,8 +15,9 @@ func (s *Store) Receive(ctx context.Context, deliveries []usage.Delivery) error 
 	events := make([]event.Event, 0, len(deliveries))
 	for _, d := range deliveries {
 		// The recorder offers a failed batch again, so one event that can
-		// never be stored would hold up all that follow it.
-		if check(d.Event) == nil {
+		// never be stored would hold up all that follow it. The size of a
+		// summary is no obstacle: the store keeps it as rows.
+		if err := check(d.Event); err == nil || isTooLarge(err) {
 			events = append(events, d.Event)
 		}
 	}

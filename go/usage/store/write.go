@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -87,6 +88,11 @@ func check(ev event.Event) error {
 	return nil
 }
 
+func isTooLarge(err error) bool {
+	refusal, ok := errors.AsType[*event.Error](err)
+	return ok && refusal.Code == event.TooLarge
+}
+
 // checkTimes refuses a time that is valid in its own zone, but that RFC 3339
 // could not write once it is stored in UTC.
 func checkTimes(ev event.Event) (refusal *event.Error) {
@@ -127,11 +133,25 @@ func runOf(ev event.Event) spec.ID {
 	return ""
 }
 
+func sessionOf(ev event.Event) *spec.ID {
+	switch ev := ev.(type) {
+	case *spec.RunUsageSummary:
+		return ev.SessionID
+	case *spec.LLMCall:
+		return ev.SessionID
+	}
+	return nil
+}
+
 // merge brings valid events into their runs, and writes each run once.
 func (w *writer) merge(events []event.Event, opts Options, result *Result) error {
 	ids, byRun := groupByRun(events)
 	// Asking about all the runs at once lets new ones be written without a wait.
 	stored, removed, err := w.lookUp(ids)
+	if err != nil {
+		return err
+	}
+	deleted, err := w.deletedSessionsOf(events)
 	if err != nil {
 		return err
 	}
@@ -147,7 +167,19 @@ func (w *writer) merge(events []event.Event, opts Options, result *Result) error
 				return err
 			}
 		}
-		if err := r.mergeAll(byRun[id], result); err != nil {
+		before := *result
+		// Only the merged run tells its session and its start.
+		switch err = r.mergeAll(byRun[id], result); {
+		case err != nil || !deleted.include(&r.row):
+		case opts.Restore:
+			err = w.q.RestoreSession(w.ctx, hashOf(*r.row.SessionID))
+			delete(deleted, hashOf(*r.row.SessionID))
+		default:
+			*result = before
+			result.Skipped += len(byRun[id])
+			err = (&remover{writer: w, counts: new(Removed)}).remove(&r.row)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -149,6 +149,11 @@ type UsageRemovedRun struct {
 	Revision  int64
 }
 
+type UsageRemovedSession struct {
+	SessionHash string
+	DeletedAt   int64
+}
+
 type UsageRollup struct {
 	ID            int64
 	Grain         int64

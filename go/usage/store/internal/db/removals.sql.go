@@ -29,6 +29,21 @@ func (q *Queries) AddRemovedRun(ctx context.Context, arg AddRemovedRunParams) er
 	return err
 }
 
+const addRemovedSession = `-- name: AddRemovedSession :exec
+INSERT INTO usage_removed_sessions (session_hash, deleted_at) VALUES (?, ?)
+ON CONFLICT (session_hash) DO UPDATE SET deleted_at = max(deleted_at, excluded.deleted_at)
+`
+
+type AddRemovedSessionParams struct {
+	SessionHash string
+	DeletedAt   int64
+}
+
+func (q *Queries) AddRemovedSession(ctx context.Context, arg AddRemovedSessionParams) error {
+	_, err := q.db.ExecContext(ctx, addRemovedSession, arg.SessionHash, arg.DeletedAt)
+	return err
+}
+
 const deleteCallsOfRun = `-- name: DeleteCallsOfRun :exec
 DELETE FROM llm_calls WHERE run_id = ?
 `
@@ -134,6 +149,17 @@ func (q *Queries) PrunedRunsOfSession(ctx context.Context, sessionID sql.NullStr
 	return items, nil
 }
 
+const removedRunWasPruned = `-- name: RemovedRunWasPruned :one
+SELECT pruned FROM usage_removed_runs WHERE run_id = ?
+`
+
+func (q *Queries) RemovedRunWasPruned(ctx context.Context, runID string) (int64, error) {
+	row := q.db.QueryRowContext(ctx, removedRunWasPruned, runID)
+	var pruned int64
+	err := row.Scan(&pruned)
+	return pruned, err
+}
+
 const removedRunsAmong = `-- name: RemovedRunsAmong :many
 SELECT run_id FROM usage_removed_runs WHERE run_id IN (SELECT j.value FROM json_each(CAST(?1 AS TEXT)) j)
 `
@@ -161,11 +187,47 @@ func (q *Queries) RemovedRunsAmong(ctx context.Context, ids string) ([]string, e
 	return items, nil
 }
 
+const removedSessionsAmong = `-- name: RemovedSessionsAmong :many
+SELECT session_hash, deleted_at FROM usage_removed_sessions WHERE session_hash IN (SELECT j.value FROM json_each(CAST(?1 AS TEXT)) j)
+`
+
+func (q *Queries) RemovedSessionsAmong(ctx context.Context, hashes string) ([]UsageRemovedSession, error) {
+	rows, err := q.db.QueryContext(ctx, removedSessionsAmong, hashes)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []UsageRemovedSession
+	for rows.Next() {
+		var i UsageRemovedSession
+		if err := rows.Scan(&i.SessionHash, &i.DeletedAt); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const restoreRun = `-- name: RestoreRun :exec
 DELETE FROM usage_removed_runs WHERE run_id = ?
 `
 
 func (q *Queries) RestoreRun(ctx context.Context, runID string) error {
 	_, err := q.db.ExecContext(ctx, restoreRun, runID)
+	return err
+}
+
+const restoreSession = `-- name: RestoreSession :exec
+DELETE FROM usage_removed_sessions WHERE session_hash = ?
+`
+
+func (q *Queries) RestoreSession(ctx context.Context, sessionHash string) error {
+	_, err := q.db.ExecContext(ctx, restoreSession, sessionHash)
 	return err
 }

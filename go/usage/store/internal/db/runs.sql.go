@@ -196,6 +196,33 @@ func (q *Queries) RetriesOfRuns(ctx context.Context, ids string) ([]ModelRetry, 
 	return items, nil
 }
 
+const runIDsOfAgent = `-- name: RunIDsOfAgent :many
+SELECT run_id FROM runs WHERE agent = ?
+`
+
+func (q *Queries) RunIDsOfAgent(ctx context.Context, agent sql.NullString) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, runIDsOfAgent, agent)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var run_id string
+		if err := rows.Scan(&run_id); err != nil {
+			return nil, err
+		}
+		items = append(items, run_id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const runsAmong = `-- name: RunsAmong :many
 SELECT run_id, trace_id, session_id, parent_run_id, agent, started_at, exception_type, totals_input_tokens, totals_output_tokens, totals_reasoning_tokens, totals_cache_read_tokens, totals_cache_write_tokens, cache_hits, cache_misses, cache_bypasses, cache_unknowns, cache_read_tokens, cache_write_tokens, cache_savings_nano_usd, cache_invalidation_reasons, cost_nano_usd, cost_estimated, cost_complete, cost_missing_categories, cost_pricing, finished_at, duration_ms, terminal_reason, latest_at, tally_calls, tally_uncosted_calls, tally_incomplete_calls, tally_unreported_calls, tally_nano_usd, tally_input_tokens, tally_output_tokens, tally_reasoning_tokens, tally_cache_read_tokens, tally_cache_write_tokens, tally_tool_calls, tally_retries, revision, summary_revision, shrunk_revision FROM runs WHERE run_id IN (SELECT j.value FROM json_each(CAST(?1 AS TEXT)) j)
 `
