@@ -44,7 +44,7 @@ func watch(ctx context.Context, call *Call, api provider.API, resp *http.Respons
 	defer b.mu.Unlock()
 	b.sink = decoded(resp.Header, b.meter)
 	b.unwatchCtx = context.AfterFunc(ctx, func() { b.end(ctx.Err()) })
-	call.edit(func() { call.requests.reading = b })
+	call.editRequests(func(q *requests) { q.reading = b })
 	resp.Body = b
 }
 

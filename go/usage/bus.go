@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -42,7 +43,7 @@ type bus struct {
 type queue struct {
 	subscriber Subscriber
 	lossless   bool
-	batchSize  int
+	handled    atomic.Int64 // of the batch that a SubscriberFunc is receiving
 	wake       chan struct{}
 	ctx        context.Context
 	stop       context.CancelFunc
@@ -62,11 +63,8 @@ func (b *bus) subscribe(s Subscriber) {
 	if s == nil {
 		return
 	}
-	q := &queue{subscriber: s, batchSize: maxBatch, wake: make(chan struct{}, 1)}
+	q := &queue{subscriber: s, wake: make(chan struct{}, 1)}
 	_, q.lossless = s.(LosslessSubscriber)
-	if _, isFunc := s.(SubscriberFunc); isFunc {
-		q.batchSize = 1 // so that each event counts as progress
-	}
 	q.ctx, q.stop = context.WithCancel(context.Background())
 	b.queues = append(b.queues, q)
 }
@@ -151,7 +149,7 @@ func (b *bus) serve(q *queue, earlier []*queue) {
 
 		b.awaitTurn(earlier, last)
 		failed := false
-		for batch := range slices.Chunk(events, q.batchSize) {
+		for batch := range slices.Chunk(events, maxBatch) {
 			failed = !b.deliver(q, batch) || failed
 		}
 		if clear(events); cap(events) > maxQueue {
@@ -184,7 +182,7 @@ func (b *bus) awaitTurn(earlier []*queue, last int64) {
 // deliver hands over one batch, and reports whether all of it was received.
 func (b *bus) deliver(q *queue, batch []Delivery) bool {
 	for backoff := firstBackoff; q.ctx.Err() == nil; backoff = min(2*backoff, maxBackoff) {
-		err := protect(func() error { return q.subscriber.Receive(q.ctx, batch) })
+		err := protect(func() error { return q.receive(batch) })
 		if b.account(q, len(batch), err) {
 			return err == nil
 		}
@@ -194,6 +192,13 @@ func (b *bus) deliver(q *queue, batch []Delivery) bool {
 		}
 	}
 	return false
+}
+
+func (q *queue) receive(batch []Delivery) error {
+	if f, ok := q.subscriber.(SubscriberFunc); ok {
+		return f.receive(q.ctx, batch, &q.handled)
+	}
+	return q.subscriber.Receive(q.ctx, batch)
 }
 
 // account notes the result of one Receive, and reports whether the batch is done with.
@@ -213,6 +218,7 @@ func (b *bus) account(q *queue, size int, err error) bool {
 		b.fail(q, size, err)
 	}
 	q.taken -= size
+	q.handled.Store(0)
 	q.movedAt = time.Now()
 	return true
 }
@@ -296,14 +302,18 @@ func (b *bus) drain(q *queue) {
 		patience = losslessClosePatience
 	}
 	for since := time.Now(); q.ctx.Err() == nil; {
+		handled := q.handled.Load()
 		ctx, cancel := context.WithDeadline(context.Background(), since.Add(patience))
 		err := b.await(ctx, func() bool { return q.position == b.published })
 		cancel()
 
 		b.mu.Lock()
-		if err != nil && q.movedAt.After(since) {
+		switch {
+		case err != nil && q.handled.Load() > handled:
+			since = time.Now()
+		case err != nil && q.movedAt.After(since):
 			since = q.movedAt
-		} else {
+		default:
 			b.abandon(q)
 		}
 		b.mu.Unlock()
@@ -313,7 +323,7 @@ func (b *bus) drain(q *queue) {
 // abandon stops q, and counts what it still holds as lost. b.mu is held.
 func (b *bus) abandon(q *queue) {
 	q.stop()
-	if lost := len(q.waiting) + q.taken; lost > 0 {
+	if lost := len(q.waiting) + q.taken - int(q.handled.Load()); lost > 0 {
 		cause := ErrStalled
 		if q.lossless && q.troubled {
 			cause = q.cause

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/runtally/runtally/go/event"
@@ -16,6 +17,8 @@ type Call struct {
 	scope scope
 	ctx   context.Context // the host's, if it started the call
 	began time.Time
+	// carried is set with requests, to spare a call that has none the lock.
+	carried atomic.Bool
 
 	mu       sync.Mutex
 	event    spec.LLMCall
@@ -168,9 +171,6 @@ func oneOf[T comparable](value T, allowed ...T) T {
 // sent again after delay. If a [Transport] saw that request report tokens, it
 // finishes the call instead: the next request is another, so both are counted.
 func (c *Call) Retry(reason spec.RetryReason, delay time.Duration, err error) {
-	if c == nil {
-		return
-	}
 	c.stopReading()
 	reason = oneOf(reason, spec.RetryRateLimit, spec.RetryOverloaded, spec.RetryServerError,
 		spec.RetryTimeout, spec.RetryTransport, spec.RetryAuthRefresh, spec.RetryOther)

@@ -56,10 +56,9 @@ func (r *Recorder) startOwnRun(ctx context.Context, parent *Run, began time.Time
 // outlive moves a call out of r, which is ending, if the host is still waiting
 // for it: its tokens will be billed. It reports whether it did.
 func (c *Call) outlive(r *Run) (moved bool) {
-	c.edit(func() {
-		if moved = c.requests != nil && c.ctx == nil && c.requests.isAwaited(); moved {
-			moved = r.rec.startOwnRun(r.ctx, r, c.began, true).addIfRoom(c)
-		}
+	c.editRequests(func(q *requests) {
+		// One that was started by hand stays, as the host's context names its run.
+		moved = c.ctx == nil && q.isAwaited() && r.rec.startOwnRun(r.ctx, r, c.began, true).addIfRoom(c)
 	})
 	return moved
 }

@@ -22,11 +22,19 @@ type requests struct {
 	dropped bool // an answer was lost on the way, so its tokens are unknown
 }
 
+// editRequests is edit for a call that a Transport has carried.
+func (c *Call) editRequests(change func(*requests)) {
+	if c != nil && c.carried.Load() {
+		c.edit(func() { change(c.requests) })
+	}
+}
+
 // carry makes a request part of the call, and reports whether it could.
 func (c *Call) carry(sent sentRequest, prompt func() *request.Prompt, byHand bool) (ok bool) {
 	c.edit(func() {
 		if c.requests == nil {
 			c.requests = &requests{byHand: byHand}
+			c.carried.Store(true)
 		}
 		q := c.requests
 		if ok = !q.inFlight && !q.used; !ok {
@@ -54,8 +62,8 @@ func (q *requests) isAwaited() bool {
 
 // leaveToTransport reports whether a response is passing, whose end will now finish the call.
 func (c *Call) leaveToTransport() (left bool) {
-	c.edit(func() {
-		if q := c.requests; q != nil && q.reading != nil {
+	c.editRequests(func(q *requests) {
+		if q.reading != nil {
 			q.byHand, left = false, true
 		}
 	})
@@ -65,11 +73,7 @@ func (c *Call) leaveToTransport() (left bool) {
 // stopReading takes what a response that is still passing has said so far.
 func (c *Call) stopReading() {
 	var body *watchedBody
-	c.edit(func() {
-		if c.requests != nil {
-			body = c.requests.reading
-		}
-	})
+	c.editRequests(func(q *requests) { body = q.reading })
 	if body != nil {
 		body.end(errClosedEarly)
 	}
@@ -85,8 +89,7 @@ func (c *Call) settle(r result) {
 
 // take is the first half of settle. It reports whether the call is over.
 func (c *Call) take(r result) (over bool) {
-	c.edit(func() {
-		q := c.requests
+	c.editRequests(func(q *requests) {
 		_, billed := sumTokens(&r.usage.Tokens)
 		q.inFlight, q.reading, q.last = false, nil, &r
 		q.used = billed || r.outcome == spec.RunCompleted

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 
 	"github.com/runtally/runtally/go/event"
 )
@@ -44,10 +45,19 @@ type Delivery struct {
 type SubscriberFunc func(event.Event)
 
 // Receive calls f for each event. A panic costs only the event that caused it.
-func (f SubscriberFunc) Receive(_ context.Context, batch []Delivery) error {
+func (f SubscriberFunc) Receive(ctx context.Context, batch []Delivery) error {
+	return f.receive(ctx, batch, new(atomic.Int64))
+}
+
+// receive counts each event in handled, so that a slow f shows its progress.
+func (f SubscriberFunc) receive(ctx context.Context, batch []Delivery, handled *atomic.Int64) error {
 	var failure partialFailure
 	for _, d := range batch {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		failure.add(protect(func() error { f(d.Event); return nil }))
+		handled.Add(1)
 	}
 	return failure.orNil()
 }

@@ -60,8 +60,8 @@ func (outer *carrier) takeNames(inner *Transport) {
 		outer.call.Connection(inner.Connection)
 	}
 	if c := outer.call; outer.transport.Provider == "" && inner.Provider != "" {
-		c.edit(func() {
-			if !c.requests.byHand {
+		c.editRequests(func(q *requests) {
+			if !q.byHand {
 				c.event.Provider = spec.CleanLabel(inner.Provider)
 			}
 		})

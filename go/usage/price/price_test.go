@@ -347,7 +347,7 @@ func FuzzParse(f *testing.F) {
 
 func TestListRateBesideOneAccountsRate(t *testing.T) {
 	table := parse(t, `[{"model": "m", "pricing": {"input_usd_per_million": 2, "output_usd_per_million": 0}},
-		{"model": "m", "connection_id": "eu", "pricing": {"input_usd_per_million": 1, "ouput_usd_per_million": 0}}]`)
+		{"model": "m", "connection_id": "eu", "pricing": {"input_usd_per_million": 1, "out_usd_per_million": 0}}]`)
 	for fields, want := range map[string]string{
 		`"connection_id": "eu"`: ">=1000000 [output]", `"connection_id": "us"`: "2000000", `"provider": "q"`: "2000000",
 	} {
@@ -355,7 +355,7 @@ func TestListRateBesideOneAccountsRate(t *testing.T) {
 			t.Errorf("{%s}: got %s, want %s", fields, got, want)
 		}
 	}
-	if warnings := table.Warnings(); len(warnings) != 1 || !strings.Contains(warnings[0], "ouput_usd_per_million") {
+	if warnings := table.Warnings(); len(warnings) != 1 || !strings.Contains(warnings[0], "out_usd_per_million") {
 		t.Errorf("got the warnings %q", warnings)
 	}
 }
