@@ -90,7 +90,7 @@ func parseZone(name string) (*time.Location, error) {
 	return zone, nil
 }
 
-func (a *app) usage(ctx context.Context, source report.Source, window report.Window, f *usageFlags) error {
+func (a *app) usage(ctx context.Context, source usageSource, window report.Window, f *usageFlags) error {
 	r, err := report.Usage(ctx, source, report.By(f.by), window)
 	if err != nil {
 		return err

@@ -7,12 +7,13 @@ import (
 	"time"
 
 	"github.com/runtally/runtally/go/usage/report"
+	"github.com/runtally/runtally/go/usage/store"
 )
 
-func (a *app) printUsageTable(ctx context.Context, source report.Source, r *report.Report) error {
+func (a *app) printUsageTable(ctx context.Context, source usageSource, r *report.Report) error {
 	if len(r.Rows) == 0 {
 		a.printf("(no usage data in window)")
-		return nil
+		return a.noteLatestRun(ctx, source, r)
 	}
 	zone := r.Until.Location()
 	provider := providerImportance(r.Rows)
@@ -27,6 +28,15 @@ func (a *app) printUsageTable(ctx context.Context, source report.Source, r *repo
 	}
 	a.printWrapped(dim, caption)
 	return a.printGaps(ctx, source, r)
+}
+
+// noteLatestRun helps someone whose data, such as imported logs, is all older than the window.
+func (a *app) noteLatestRun(ctx context.Context, source usageSource, r *report.Report) error {
+	latest, err := source.Runs(ctx, store.RunQuery{Order: store.Newest, Limit: 1})
+	if err == nil && len(latest) > 0 && latest[0].StartedAt.Before(r.Since) {
+		a.notef("note: the latest run started on %s; an earlier --since takes it in", latest[0].StartedAt.In(r.Until.Location()).Format(time.DateOnly))
+	}
+	return err
 }
 
 // providerImportance is high when only the provider tells two rows apart.

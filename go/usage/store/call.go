@@ -80,18 +80,19 @@ func newCall(stored *spec.StoredCall) (*call, error) {
 	return c, nil
 }
 
-func (c *call) row() (*spec.StoredCall, error) {
-	row := &spec.StoredCall{LLMCall: c.counted().LLMCall, SeenLive: c.live != nil, Revision: c.revision}
+// fillRow is the inverse of newCall.
+func (c *call) fillRow(row *spec.StoredCall) error {
+	*row = spec.StoredCall{LLMCall: c.counted().LLMCall, SeenLive: c.live != nil, Revision: c.revision}
 	if c.listed == nil {
-		return row, nil
+		return nil
 	}
 	row.Position = &c.position
 	if c.live == nil || c.live == c.listed {
-		return row, nil
+		return nil
 	}
 	text, err := event.Append(nil, &c.live.LLMCall)
 	row.LiveEvent = new(string(text))
-	return row, err
+	return err
 }
 
 // liveEvent returns the call as it came on its own, or nil if it never did.

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/runtally/runtally/go/usage/price"
@@ -69,13 +71,11 @@ func (r *draft) hasSummary() bool { return r.row.FinishedAt != nil }
 
 // summary returns the run's summary as it now stands. It needs all calls.
 func (r *draft) summary() *spec.RunUsageSummary {
-	rows := make([]*spec.StoredCall, 0, len(r.calls))
-	for _, c := range r.calls {
-		if c.listed != nil {
-			rows = append(rows, &spec.StoredCall{LLMCall: c.listed.LLMCall, Position: &c.position})
-		}
-	}
-	return r.row.Summary(rows)
+	listed := slices.DeleteFunc(slices.Clone(r.calls), func(c *call) bool { return c.listed == nil })
+	slices.SortFunc(listed, func(a, b *call) int { return cmp.Compare(a.position, b.position) })
+	s := r.row.Summary(nil)
+	s.Calls = mapped(listed, func(c *call) spec.Call { return c.listed.Call })
+	return s
 }
 
 // call returns what is known of an attempt, which may be nothing yet.
@@ -180,10 +180,9 @@ func (r *draft) saveCall(c *call) error {
 	if now != before || c.live != c.before.live {
 		c.revision = r.row.Revision
 	}
-	row, err := c.row()
-	if err != nil {
+	if err := c.fillRow(&r.callRow); err != nil {
 		return err
 	}
-	return r.q.SaveLLMCall(r.ctx, row)
+	return r.q.SaveLLMCall(r.ctx, &r.callRow)
 }
 

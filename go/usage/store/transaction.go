@@ -15,6 +15,7 @@ import (
 	"github.com/runtally/runtally/go/usage/store/internal/behind"
 	"github.com/runtally/runtally/go/usage/store/internal/db"
 	"github.com/runtally/runtally/go/usage/store/internal/rollup"
+	"github.com/runtally/runtally/spec"
 )
 
 const (
@@ -136,6 +137,8 @@ type writer struct {
 	delta rollup.Delta
 	// removed is set once a run is taken out, whose names must leave the rollups.
 	removed bool
+	// callRow is room for the call that is being saved.
+	callRow spec.StoredCall
 }
 
 // write commits what work does, with its effect on the rollups, or nothing.
