@@ -93,7 +93,7 @@ const config = `<yandex>
 const (
 	fromLoopback = "<networks><ip>127.0.0.1</ip></networks><quota>default</quota>"
 	users        = `<yandex>
-	<profiles><default/><readonly><readonly>1</readonly></readonly></profiles>
+	<profiles><default><interactive_delay>2000</interactive_delay></default><readonly><readonly>1</readonly></readonly></profiles>
 	<quotas><default/></quotas>
 	<users>
 		<default><password/><profile>default</profile>` + fromLoopback + `</default>
