@@ -75,6 +75,7 @@ func (a *app) printRemoved(verb string, r store.Removed) {
 
 func newPruneCommand(a *app) *cobra.Command {
 	var before, zoneName string
+	var force bool
 	cmd := &cobra.Command{
 		Use:   "prune --before TIME",
 		Short: "Delete the runs that ended before a time",
@@ -102,6 +103,11 @@ RFC 3339 time.`,
 				return err
 			}
 			defer s.Close()
+			if !force {
+				if err := refuseUnsent(cmd.Context(), s, limit); err != nil {
+					return err
+				}
+			}
 			p := a.startProgress("Pruning")
 			removed, err := s.Prune(cmd.Context(), limit)
 			p.stop()
@@ -112,6 +118,7 @@ RFC 3339 time.`,
 		},
 	}
 	cmd.Flags().StringVar(&before, "before", "", "delete the runs that ended before `TIME`")
+	cmd.Flags().BoolVar(&force, "force", false, "also prune runs that sync has not sent to the fleet")
 	_ = cmd.MarkFlagRequired("before") // fails only for an unknown flag
 	suggest(cmd, "before", "30d", "90d", "365d")
 	addZoneFlag(cmd, &zoneName)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"crypto/x509"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/runtally/runtally/go/clickhouse"
 	"github.com/runtally/runtally/go/usage/fleet"
+	"github.com/runtally/runtally/go/usage/store"
 )
 
 type syncFlags struct {
@@ -109,6 +111,15 @@ func (a *app) printSent(db *clickhouse.Client, sent fleet.Sent) {
 		return
 	}
 	a.printf("sent %s, %s and %s to %s", count(sent.Runs, "run"), count(sent.Calls, "call"), count(sent.Deletions, "deletion"), db)
+}
+
+// refuseUnsent keeps a prune from taking runs that the store's fleet has yet to get.
+func refuseUnsent(ctx context.Context, s *store.Store, before time.Time) error {
+	unsent, err := fleet.Unsent(ctx, s, before)
+	if err == nil && unsent > 0 {
+		err = fmt.Errorf("nothing was pruned: the fleet has yet to get %s from before that time; run 'runtally sync' first, or give --force", count(unsent, "run"))
+	}
+	return err
 }
 
 func withSyncCure(err error) error {

@@ -124,6 +124,7 @@ func TestSync(t *testing.T) {
 
 	h.ingestCalls(21, 52)
 	h.expect(exitDone, "", "delete", "--run", "r51")
+	h.expect(exitFailed, "yet to get 30 runs", "prune", "--before", "2026-06-01")
 	killed := h.command("sync", "--to", to)
 	if err := killed.Start(); err != nil {
 		t.Fatal(err)
@@ -145,6 +146,12 @@ func TestSync(t *testing.T) {
 		"/api/runs/r51":                                          `"unknown_run"`,
 		"/api/status":                                            `"read_only":true`,
 	})
+
+	h.expect(exitDone, "Pruned 50 runs", "prune", "--before", "2026-06-01")
+	h.expect(exitDone, "is up to date", "sync", "--to", to)
+	elsewhere.expect(exitDone, local, append(usage, "--from", servers[1].URL+"/usage")...)
+	h.ingestCalls(60, 61)
+	h.expect(exitDone, "Pruned 1 run", "prune", "--before", "2026-06-01", "--force")
 
 	servers[1].Kill()
 	elsewhere.expect(exitFailed, "cannot reach the server", append(usage, "--from", strings.Replace(servers[1].URL, "//", "//u:"+clickhousetest.Password+"@", 1)+"/usage")...)
