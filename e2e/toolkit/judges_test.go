@@ -72,12 +72,12 @@ func (p project) judge(payloads []string, flags ...string) (inGo, inTS []verdict
 	return inGo, inTS
 }
 
-// santhosh returns the verdict of santhosh-tekuri/jsonschema on one of the schemas.
-func (p project) santhosh(file string) func(payload string) bool {
+// santhosh returns the verdict of santhosh-tekuri/jsonschema on the schema of any event.
+func (p project) santhosh() func(payload string) bool {
 	p.Helper()
 	compiler := jsonschema.NewCompiler()
 	compiler.AssertFormat()
-	schema, err := compiler.Compile(p.path("schema/" + file))
+	schema, err := compiler.Compile(p.path("schema/events.json"))
 	p.must(err)
 	return func(payload string) bool {
 		value, err := jsonschema.UnmarshalJSON(strings.NewReader(payload))

@@ -50,7 +50,7 @@ func TestHardSpec(t *testing.T) {
 	p.compile()
 
 	inGo, inTS := p.judge(payloads)
-	santhosh := p.santhosh("events.json")
+	santhosh := p.santhosh()
 	for i, e := range examples {
 		if valid := e.Expect == "ok"; !e.matches(inGo[i]) || !e.matches(inTS[i]) || inTS[i].Ajv != valid || santhosh(payloads[i]) != valid {
 			t.Errorf("%s: want %s; Go %s, TypeScript %s, ajv %t, santhosh %t", e.Why, e.Expect, inGo[i], inTS[i], inTS[i].Ajv, santhosh(payloads[i]))
@@ -130,7 +130,7 @@ func (p project) oneVerdict(count int) {
 		}
 	}
 	inGo, inTS := p.judge(payloads)
-	santhosh := p.santhosh("events.json")
+	santhosh := p.santhosh()
 	valid, failures := 0, 0
 	for i, payload := range payloads {
 		g, ts, sent := inGo[i], inTS[i], parse([]byte(payload))
@@ -186,7 +186,7 @@ func TestToolchain(t *testing.T) {
 	}
 	expectText(t, payloads[0], `"Path":"golang.org/x/tools"`, `"Key":"GOARCH"`)
 	inGo, inTS := p.judge(payloads)
-	santhosh := p.santhosh("events.json")
+	santhosh := p.santhosh()
 	for i, payload := range payloads {
 		if !inGo[i].OK || !inTS[i].OK || !inTS[i].Ajv || !santhosh(payload) || text(inGo[i].Event) != text(json.RawMessage(payload)) {
 			t.Errorf("%s: Go %s, TypeScript %s, ajv %t", payload, inGo[i], inTS[i], inTS[i].Ajv)

@@ -83,7 +83,7 @@ func (p project) migratesAlike(count int) {
 		current[i] = spec.Events[slices.IndexFunc(spec.Events, func(e *model.Event) bool { return e.Name == v.Event })].Current().Type
 	}
 	inGo, inTS := p.judge(payloads)
-	santhosh := p.santhosh("events.json")
+	santhosh := p.santhosh()
 	migrated := map[*model.Type]int{}
 	for i, payload := range payloads {
 		g, ts := inGo[i], inTS[i]

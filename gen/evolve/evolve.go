@@ -88,7 +88,7 @@ func (l *Lock) Amend(spec *model.Spec, events []string) (report []string, _ erro
 		} else if v == nil {
 			report = append(report, fmt.Sprintf("removed %s from the lock", s.key))
 		} else if kept = append(kept, sectionOf(v)); sourceOf(v).text() != s.text {
-			report = append(report, "amended "+s.key.String())
+			report = append(report, "amended "+s.String())
 		}
 	}
 	l.sections = kept

@@ -102,7 +102,7 @@ func ReadLock(file string) (*Lock, error) {
 			version, _ := strconv.Atoi(match[2])
 			s := section{key: key{match[1], version}, line: i + 1}
 			if l.find(s.key) != nil {
-				return nil, l.damaged(i+1, s.key.String()+" is in it twice")
+				return nil, l.damaged(i+1, s.String()+" is in it twice")
 			}
 			l.sections, body = append(l.sections, s), i+1
 		case len(l.sections) > 0 || line == "" || line[0] == '#':
@@ -152,7 +152,7 @@ func (l *Lock) shape(s section) (*model.Version, error) {
 	if v := versionIn(spec, s.key); v != nil {
 		return v, nil
 	}
-	return nil, l.damaged(s.line, "this section does not declare "+s.key.String())
+	return nil, l.damaged(s.line, "this section does not declare "+s.String())
 }
 
 // lockImporter gives the two outside types that a lock may name, which the model knows by name alone.

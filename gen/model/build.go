@@ -112,28 +112,30 @@ var eventArgs = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9_.-]{0,63})\s+v(0|[1-9][
 
 // versionOf reads the //gen:event directive of t, if it has one.
 func (b *builder) versionOf(t *Type, obj *types.TypeName) *Version {
-	for _, d := range b.directives(obj, "event") {
-		m := eventArgs.FindStringSubmatch(d.args)
-		if m == nil {
-			b.problem(d.pos, "bad-directive", "//gen:event needs a name and a version",
-				"write `//gen:event order_placed v1`; a name is up to 64 letters, digits and _.-")
-			return nil
-		}
-		for _, f := range t.Fields {
-			if f.Key == TypeKey || f.Key == VersionKey || f.Key == MinReaderKey {
-				b.problems.Add(f.Pos, "reserved-key", fmt.Sprintf("%s.%s has the key %q, which belongs to the envelope", obj.Name(), f.Name, f.Key),
-					"give it another key; gen writes the envelope")
-			}
-		}
-		// An event from another spec package has the method already, in its generated file.
-		found, index, _ := types.LookupFieldOrMethod(obj.Type(), true, obj.Pkg(), "EventDescriptor")
-		if found != nil && len(index) == 1 && filepath.Base(b.src.Position(found.Pos()).Filename) != GeneratedFile {
-			b.problem(found.Pos(), "reserved-name", obj.Name()+".EventDescriptor is a method that gen writes", "rename it")
-		}
-		number, _ := strconv.Atoi(m[2])
-		return &Version{Event: m[1], Number: number, MinReader: number, Type: t, Pos: b.src.Position(d.pos)}
+	directives := b.directives(obj, "event")
+	if len(directives) == 0 {
+		return nil
 	}
-	return nil
+	d := directives[0]
+	m := eventArgs.FindStringSubmatch(d.args)
+	if m == nil {
+		b.problem(d.pos, "bad-directive", "//gen:event needs a name and a version",
+			"write `//gen:event order_placed v1`; a name is up to 64 letters, digits and _.-")
+		return nil
+	}
+	for _, f := range t.Fields {
+		if f.Key == TypeKey || f.Key == VersionKey || f.Key == MinReaderKey {
+			b.problems.Add(f.Pos, "reserved-key", fmt.Sprintf("%s.%s has the key %q, which belongs to the envelope", obj.Name(), f.Name, f.Key),
+				"give it another key; gen writes the envelope")
+		}
+	}
+	// An event from another spec package has the method already, in its generated file.
+	found, index, _ := types.LookupFieldOrMethod(obj.Type(), true, obj.Pkg(), "EventDescriptor")
+	if found != nil && len(index) == 1 && filepath.Base(b.src.Position(found.Pos()).Filename) != GeneratedFile {
+		b.problem(found.Pos(), "reserved-name", obj.Name()+".EventDescriptor is a method that gen writes", "rename it")
+	}
+	number, _ := strconv.Atoi(m[2])
+	return &Version{Event: m[1], Number: number, MinReader: number, Type: t, Pos: b.src.Position(d.pos)}
 }
 
 func (b *builder) checkVersions(e *Event) {
