@@ -185,4 +185,3 @@ func (r *draft) saveCall(c *call) error {
 	}
 	return r.q.SaveLLMCall(r.ctx, &r.callRow)
 }
-
