@@ -59,18 +59,11 @@ func init() {
 func ingestRace(via, input string, usage sample.Usage, target float64, baselines ...string) race.Comparison {
 	usage.End, usage.Span = sampleEnd, sampleSpan
 	return race.Comparison{Feature: "ingest", Via: via, Input: input, Rounds: 2, Prepare: func(env *race.Env) ([]race.Contender, error) {
-		dir, err := env.TempDir()
+		events, err := writeSample(env, usage)
 		if err != nil {
 			return nil, err
 		}
-		events, data := filepath.Join(dir, "events.jsonl"), filepath.Join(dir, "data")
-		file, err := os.Create(events)
-		if err != nil {
-			return nil, err
-		}
-		if err := errors.Join(usage.Write(file), file.Close()); err != nil {
-			return nil, err
-		}
+		data := filepath.Join(filepath.Dir(events), "data")
 		emptyData := func() error { return errors.Join(os.RemoveAll(data), os.Mkdir(data, 0o700)) }
 		inProcess := func(ingest func(ctx context.Context, path string, r io.Reader) error) func(int) (race.Cost, error) {
 			return func(n int) (total race.Cost, _ error) {
@@ -110,6 +103,19 @@ func ingestRace(via, input string, usage sample.Usage, target float64, baselines
 		}
 		return contenders, nil
 	}}
+}
+
+// writeSample returns the path of the events as JSON Lines, in a folder of their own.
+func writeSample(env *race.Env, usage sample.Usage) (string, error) {
+	dir, err := env.TempDir()
+	if err != nil {
+		return "", err
+	}
+	file, err := os.Create(filepath.Join(dir, "events.jsonl"))
+	if err != nil {
+		return "", err
+	}
+	return file.Name(), errors.Join(usage.Write(file), file.Close())
 }
 
 func ingestInto(ctx context.Context, path string, r io.Reader) error {
@@ -165,22 +171,26 @@ func reportRace(by report.By) race.Comparison {
 		if err != nil {
 			return nil, err
 		}
-		ctx := context.Background()
-		var ours *report.Report
-		return []race.Contender{
-			{Name: "runtally", Run: race.Wall(func() (err error) {
-				ours, err = report.Usage(ctx, s, by, reportWindow)
-				return err
-			})},
-			{Name: "GROUP BY on plain tables", Target: target, Run: race.Wall(func() error {
-				theirs, err := baselineReport(ctx, s.DB(), by, reportWindow)
-				if err == nil && (len(theirs) == 0 || !maps.Equal(theirs, answersOf(ours))) {
-					err = errors.New("the two reports differ")
-				}
-				return err
-			})},
-		}, nil
+		return reportContenders(s, by, target), nil
 	}}
+}
+
+func reportContenders(s *store.Store, by report.By, target float64) []race.Contender {
+	ctx := context.Background()
+	var ours *report.Report
+	return []race.Contender{
+		{Name: "runtally", Run: race.Wall(func() (err error) {
+			ours, err = report.Usage(ctx, s, by, reportWindow)
+			return err
+		})},
+		{Name: "GROUP BY on plain tables", Target: target, Run: race.Wall(func() error {
+			theirs, err := baselineReport(ctx, s.DB(), by, reportWindow)
+			if err == nil && (len(theirs) == 0 || !maps.Equal(theirs, answersOf(ours))) {
+				err = errors.New("the two reports differ")
+			}
+			return err
+		})},
+	}
 }
 
 func readRace(feature string, job func(context.Context, *store.Store) error) race.Comparison {

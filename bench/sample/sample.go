@@ -4,6 +4,7 @@ package sample
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"iter"
@@ -28,6 +29,8 @@ type Usage struct {
 	RandomIDs bool
 	// Shuffled gives the runs in no order of time.
 	Shuffled bool
+	// Agents and Calls, if set, replace the usual 50 agents and CallsPerRun.
+	Agents, Calls int
 	// Tools adds a tool call to each run, and Live an llm_call for each call.
 	Tools, Live bool
 }
@@ -88,12 +91,12 @@ func (m *maker) run(i int) (events []event.Event) {
 		i = m.IntN(m.Runs)
 	}
 	s := &spec.RunUsageSummary{
-		RunID: m.id(), TraceID: m.id(), SessionID: new(m.session), Agent: new(spec.Label(fmt.Sprint("agent-", m.IntN(50)))),
+		RunID: m.id(), TraceID: m.id(), SessionID: new(m.session), Agent: new(spec.Label(fmt.Sprint("agent-", m.IntN(cmp.Or(m.Agents, 50))))),
 		StartedAt:      m.End.Add(-m.Span / time.Duration(m.Runs) * time.Duration(m.Runs-i)).Truncate(time.Millisecond),
 		TerminalReason: spec.RunCompleted,
 	}
 	s.FinishedAt = s.StartedAt
-	for range CallsPerRun {
+	for range cmp.Or(m.Calls, CallsPerRun) {
 		call := m.call(s.FinishedAt)
 		s.Calls = append(s.Calls, call)
 		s.DurationMS += *call.DurationMS
