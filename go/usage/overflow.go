@@ -1,9 +1,7 @@
 package usage
 
 import (
-	"context"
 	"slices"
-	"time"
 
 	"github.com/runtally/runtally/go/event"
 	"github.com/runtally/runtally/spec"
@@ -39,28 +37,6 @@ func roomFor(c *spec.Call) int {
 		size += len(*c.ExceptionType)
 	}
 	return size
-}
-
-// startOwnRun starts a run for calls that have none to go in. It takes the
-// agent's name from parent, which may be nil.
-func (r *Recorder) startOwnRun(ctx context.Context, parent *Run, began time.Time, lone bool) *Run {
-	_, run := r.Start(ctx, func(own *Run) {
-		own.lone, own.began, own.summary.StartedAt = lone, began, began.UTC()
-		if parent != nil {
-			own.summary.Agent = parent.summary.Agent
-		}
-	})
-	return run
-}
-
-// outlive moves a call out of r, which is ending, if the host is still waiting
-// for it: its tokens will be billed. It reports whether it did.
-func (c *Call) outlive(r *Run) (moved bool) {
-	c.editRequests(func(q *requests) {
-		// One that was started by hand stays, as the host's context names its run.
-		moved = c.ctx == nil && q.isAwaited() && r.rec.startOwnRun(r.ctx, r, c.began, true).addIfRoom(c)
-	})
-	return moved
 }
 
 // addToSequel finds room for a call that r has none for. r.mu is held.

@@ -54,6 +54,16 @@ func (c *Call) carry(sent sentRequest, prompt func() *request.Prompt, byHand boo
 
 var unknownModel = spec.CleanModel("")
 
+// outlive moves a call out of r, which is ending, if the host is still waiting
+// for it: its tokens will be billed. It reports whether it did.
+func (c *Call) outlive(r *Run) (moved bool) {
+	c.editRequests(func(q *requests) {
+		// One that was started by hand stays, as the host's context names its run.
+		moved = c.ctx == nil && q.isAwaited() && r.rec.startOwnRun(r.ctx, r, c.began, true).addIfRoom(c)
+	})
+	return moved
+}
+
 // isAwaited reports whether a goroutine is blocked on a request that nothing
 // has cancelled. A stream that the host walked away from has none.
 func (q *requests) isAwaited() bool {

@@ -122,6 +122,18 @@ func (r *Recorder) Start(ctx context.Context, opts ...RunOption) (context.Contex
 	return run.ctx, run
 }
 
+// startOwnRun starts a run for calls that have none to go in. It takes the
+// agent's name from parent, which may be nil.
+func (r *Recorder) startOwnRun(ctx context.Context, parent *Run, began time.Time, lone bool) *Run {
+	_, run := r.Start(ctx, func(own *Run) {
+		own.lone, own.began, own.summary.StartedAt = lone, began, began.UTC()
+		if parent != nil {
+			own.summary.Agent = parent.summary.Agent
+		}
+	})
+	return run
+}
+
 // End finishes the run with the error that its function returns, or with its
 // panic or [runtime.Goexit], which then goes on. It must be deferred directly:
 //
