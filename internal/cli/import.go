@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -14,6 +15,11 @@ import (
 
 // maxNamedFiles is how many files a warning names before it only counts.
 const maxNamedFiles = 10
+
+// heapRoom spaces out garbage collections, as an import keeps little and drops
+// much. The bytes are never touched; unlike a higher GOGC, the memory that they
+// cost does not grow with the logs.
+const heapRoom = 40 << 20
 
 func newImportCommand(a *app) *cobra.Command {
 	sources := []string{string(logs.ClaudeCode), string(logs.Codex), string(logs.Horus)}
@@ -60,6 +66,7 @@ PATH is a folder or one file. Without it, these places are searched:
 				return err
 			}
 			defer s.Close()
+			defer runtime.KeepAlive(make([]byte, heapRoom))
 			p := a.startProgress("Importing")
 			options.Progress = p.set
 			result, err := logs.Import(cmd.Context(), s, logs.Source(args[0]), options)

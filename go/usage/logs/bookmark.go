@@ -14,8 +14,8 @@ import (
 	"github.com/runtally/runtally/go/usage/store"
 )
 
-// markVersion starts every mark that this package stores. A mark of another
-// version is ignored, which only costs reading its file again.
+// markVersion starts the mark of a file. A mark of another version is ignored,
+// which only costs reading the file again.
 const markVersion = 1
 
 // bookmark says where reading a file stopped. It is stored after the file's stamp.

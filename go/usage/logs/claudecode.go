@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/runtally/runtally/go/usage/store"
 	"github.com/runtally/runtally/spec"
 )
 
@@ -91,10 +93,7 @@ type claim struct {
 }
 
 func loadClaims(ctx context.Context, l *ledger) (*claims, error) {
-	if err := l.loadPrints(ctx); err != nil {
-		return nil, err
-	}
-	if err := rebuildPrints(ctx, l); err != nil {
+	if err := l.loadPrints(ctx, recallClaudeRun); err != nil {
 		return nil, err
 	}
 	size := 0
@@ -102,106 +101,76 @@ func loadClaims(ctx context.Context, l *ledger) (*claims, error) {
 		size += len(packed) / 8
 	}
 	c := &claims{ledger: l, owners: make(map[fingerprint]claim, size)}
-	for run := range l.prints {
-		for print := range l.printsOf(run) {
+	for _, name := range slices.Sorted(maps.Keys(l.prints)) {
+		for print := range l.printsOf(spec.ID(name)) {
 			c.owners[print] = claim{run: len(c.runs), tokens: -1}
 		}
-		c.runs = append(c.runs, spec.ID(run))
+		c.runs = append(c.runs, spec.ID(name))
 	}
 	return c, nil
 }
 
-// rebuildPrints makes the fingerprints of runs that another store imported, and
-// that came here in its export, so that copies of their calls are still known.
-func rebuildPrints(ctx context.Context, l *ledger) error {
-	ids, err := l.db.RunIDsOf(ctx, spec.Label(l.source))
-	if err != nil {
-		return err
-	}
-	for _, id := range ids {
-		if l.hasPrints(string(id)) {
-			continue
+func recallClaudeRun(l *ledger, run *store.Run) {
+	// The rows do not say whether a call came through a gateway.
+	for _, namespace := range []spec.ID{"", run.Row.TraceID} {
+		for i := range run.Calls {
+			l.addPrints(run.Row.RunID, claudeCallPrint(namespace, run.Calls[i].AttemptID))
 		}
-		run, err := l.db.Run(ctx, id)
-		if err != nil {
-			return err
-		}
-		// The store does not say whether a call came through a gateway.
-		for _, namespace := range []string{"", string(run.Row.TraceID)} {
-			for i := range run.Calls {
-				l.addPrints(string(id), fingerprintOf("call", namespace, string(run.Calls[i].AttemptID)))
-			}
-			for _, tool := range run.Tools {
-				l.addPrints(string(id), fingerprintOf("tool", namespace, string(tool.InvocationID)))
-			}
+		for _, tool := range run.Tools {
+			l.addPrints(run.Row.RunID, claudeToolPrint(namespace, tool.InvocationID))
 		}
 	}
-	return nil
 }
 
 func (c *claims) enter(ctx context.Context, found *claudeParser) error {
-	for _, call := range found.calls {
-		tokens := totalTokens(&call.Call)
-		held, seen := c.owners[call.print]
-		isCopy := seen && c.runs[held.run] != call.thread.run()
-		if isCopy && held.tokens >= tokens {
+	// In the order of the lines, so that a tool call is in the same part as the calls around it.
+	for _, item := range found.items {
+		var tokens int64
+		if item.call != nil {
+			tokens = item.call.usage.total()
+		}
+		held, seen := c.owners[item.print]
+		isCopy := seen && firstPart(c.runs[held.run]) != item.run
+		if seen && held.tokens >= tokens && (isCopy || item.tool != nil) {
 			continue
 		}
-		run, err := c.owner(ctx, call.print, call.thread, tokens)
+		run, err := c.owner(ctx, item, tokens)
 		if err != nil {
 			return err
 		}
-		if run.putCall(&call.Call); !isCopy {
-			run.cover(call.asked, call.answered)
+		if item.tool != nil {
+			run.putTool(item.tool, seen)
+		} else if run.putCall(&item.call.Call); !isCopy {
+			run.cover(item.call.asked, item.call.answered)
 		}
-	}
-	for _, tool := range found.tools {
-		held, seen := c.owners[tool.print]
-		if seen && held.tokens >= 0 {
-			continue
-		}
-		run, err := c.owner(ctx, tool.print, tool.thread, 0)
-		if err != nil {
-			return err
-		}
-		run.putTool(tool.ToolCall, seen)
 	}
 	return nil
 }
 
-// owner opens the run that has claimed print, which becomes the thread's if none has.
-func (c *claims) owner(ctx context.Context, print fingerprint, thread claudeThread, tokens int64) (*draft, error) {
-	held, seen := c.owners[print]
-	if !seen {
-		id := thread.run()
-		run, err := c.ledger.partFrom(ctx, id, 0, outlineOfClaudeRun(id), func(d *draft) bool { return len(d.summary.Calls) >= maxRunCalls })
-		if err != nil {
-			return nil, err
-		}
-		if id := run.summary.RunID; len(c.runs) == 0 || c.runs[len(c.runs)-1] != id {
-			c.runs = append(c.runs, id)
-		}
-		c.owners[print] = claim{len(c.runs) - 1, tokens}
-		c.ledger.addPrints(string(run.summary.RunID), print)
-		return run, nil
+// owner opens the run that has claimed an item, which becomes its own if none has.
+func (c *claims) owner(ctx context.Context, item claudeItem, tokens int64) (*draft, error) {
+	if held, seen := c.owners[item.print]; seen {
+		c.owners[item.print] = claim{held.run, max(held.tokens, tokens)}
+		return c.ledger.open(ctx, c.runs[held.run], outlineOfClaudeRun)
 	}
-	c.owners[print] = claim{held.run, max(held.tokens, tokens)}
-	return c.ledger.open(ctx, c.runs[held.run], outlineOfClaudeRun(c.runs[held.run]))
+	run, err := c.ledger.openPart(ctx, item.run, outlineOfClaudeRun)
+	if err != nil {
+		return nil, err
+	}
+	id := run.summary.RunID
+	if len(c.runs) == 0 || c.runs[len(c.runs)-1] != id {
+		c.runs = append(c.runs, id)
+	}
+	c.owners[item.print] = claim{len(c.runs) - 1, tokens}
+	c.ledger.addPrints(id, item.print)
+	return run, nil
 }
 
 const subagentInfix = ":agent-"
 
-func (t claudeThread) run() spec.ID {
-	if t.Agent == "" {
-		return t.Session
-	}
-	return spec.CleanID(string(t.Session) + subagentInfix + string(t.Agent))
-}
-
 // outlineOfClaudeRun goes by the id alone, as a copy may be all that is left of a run to restore.
 func outlineOfClaudeRun(id spec.ID) outline {
-	thread, _, _ := strings.Cut(string(id), partInfix)
-	session, _, isSubagent := strings.Cut(thread, subagentInfix)
+	session, _, isSubagent := strings.Cut(string(firstPart(id)), subagentInfix)
 	o := outline{session: spec.CleanID(session)}
 	if isSubagent {
 		o.parent = o.session

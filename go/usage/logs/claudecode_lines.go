@@ -115,12 +115,6 @@ func claudeEntryFields() jsonwatch.Paths[claudeEntry] {
 	return fields
 }
 
-// claudeThread is the main conversation of a session, or one of its subagents.
-type claudeThread struct {
-	Session spec.ID `json:"session"`
-	Agent   spec.ID `json:"agent,omitempty"`
-}
-
 // claudeParser gathers the calls and tool calls of one file.
 type claudeParser struct {
 	// Session is the latest that a line named.
@@ -129,29 +123,39 @@ type claudeParser struct {
 	Asked   time.Time                 `json:"asked,omitzero"`
 	Waiting map[spec.ID]claudeToolUse `json:"waiting"`
 
-	calls []*claudeCall
-	tools []claudeTool
+	items  []claudeItem
+	latest claudeItem // of the calls
 }
 
 type claudeToolUse struct {
 	toolUse
-	Thread claudeThread `json:"thread"`
-	Print  fingerprint  `json:"print"`
+	Run   spec.ID     `json:"run"`
+	Print fingerprint `json:"print"`
 }
 
-type claudeTool struct {
-	*spec.ToolCall
-	thread claudeThread
-	print  fingerprint
+// claudeItem is a call or a tool call, and the session or subagent whose line showed it.
+type claudeItem struct {
+	run   spec.ID
+	print fingerprint
+	call  *claudeCall
+	tool  *spec.ToolCall
 }
 
 type claudeCall struct {
 	spec.Call
-	thread claudeThread
-	print  fingerprint
 	// asked and answered are when its prompt and its last line were written.
 	asked, answered time.Time
 	usage           claudeUsage // which Call points into
+}
+
+// The API's ids are unique, and need no namespace. A gateway's hold within a session.
+
+func claudeCallPrint(namespace, id spec.ID) fingerprint {
+	return fingerprintOf("call", string(namespace), string(id))
+}
+
+func claudeToolPrint(namespace, id spec.ID) fingerprint {
+	return fingerprintOf("tool", string(namespace), string(id))
 }
 
 func (p *claudeParser) take(line *claudeLine) error {
@@ -163,10 +167,6 @@ func (p *claudeParser) take(line *claudeLine) error {
 		entry, agent, asked = &line.wrapped, cmp.Or(line.wrappedAgent, agent), time.Time{}
 		entry.at = cmp.Or(entry.at, line.own.at)
 	}
-	thread := claudeThread{Session: p.Session}
-	if agent != "" {
-		thread.Agent = spec.CleanID(agent)
-	}
 	switch {
 	case entry.model == "<synthetic>": // a notice that Claude Code wrote itself
 	case entry.kind == "assistant":
@@ -176,7 +176,11 @@ func (p *claudeParser) take(line *claudeLine) error {
 		if entry.id == "" {
 			return errNoID
 		}
-		p.takeAnswer(entry, thread, asked)
+		run := p.Session
+		if agent != "" {
+			run = spec.CleanID(string(run + subagentInfix + spec.CleanID(agent)))
+		}
+		p.takeAnswer(entry, run, asked)
 	case entry.kind == "user" && !entry.at.IsZero():
 		if entry == &line.own {
 			p.Asked = entry.at
@@ -186,43 +190,35 @@ func (p *claudeParser) take(line *claudeLine) error {
 	return nil
 }
 
-func (p *claudeParser) takeAnswer(e *claudeEntry, thread claudeThread, asked time.Time) {
-	// The API's ids are unique, but a gateway's may repeat from session to session.
-	namespace := ""
+func (p *claudeParser) takeAnswer(e *claudeEntry, run spec.ID, asked time.Time) {
+	var namespace spec.ID
 	if !e.hasRequestID {
-		namespace = string(thread.Session)
+		namespace = p.Session
 	}
 	if asked.IsZero() || asked.After(e.at) {
 		asked = e.at
 	}
-	add := func(id string, usage claudeUsage) {
-		call := p.callFor(fingerprintOf("call", namespace, id), thread)
-		if call.AttemptID == "" {
-			call.AttemptID, call.StartedAt, call.asked = spec.CleanID(id), e.at, asked
-			call.count(usage, e)
-		} else if usage.total() > call.usage.total() {
-			call.count(usage, e)
+	add := func(id spec.ID, usage claudeUsage) {
+		// Each block of an answer has a line, so this may be the latest call again.
+		if print := claudeCallPrint(namespace, id); p.latest.print != print || p.latest.run != run {
+			p.latest = claudeItem{run: run, print: print, call: &claudeCall{Call: spec.Call{AttemptID: id, StartedAt: e.at}, asked: asked}}
+			p.items = append(p.items, p.latest)
+			p.latest.call.count(usage, e)
+		} else if usage.total() > p.latest.call.usage.total() {
+			p.latest.call.count(usage, e)
 		}
-		call.answered = e.at
+		p.latest.call.answered = e.at
 	}
 	e.usage.model = e.model
-	add(e.id, e.usage)
+	add(spec.CleanID(e.id), e.usage)
 	for i, advice := range e.advice {
-		add(fmt.Sprintf("%s:advisor-%d", e.id, i+1), advice)
+		add(spec.CleanID(fmt.Sprintf("%s:advisor-%d", e.id, i+1)), advice)
 	}
 	for _, block := range e.blocks {
 		if block.isUse && p.Waiting[block.id].Name == "" {
-			p.Waiting[block.id] = claudeToolUse{toolUse{spec.CleanLabel(block.name), e.at}, thread, fingerprintOf("tool", namespace, string(block.id))}
+			p.Waiting[block.id] = claudeToolUse{toolUse{spec.CleanLabel(block.name), e.at}, run, claudeToolPrint(namespace, block.id)}
 		}
 	}
-}
-
-// callFor returns the latest call again if that is the one: each block of an answer has a line.
-func (p *claudeParser) callFor(print fingerprint, thread claudeThread) *claudeCall {
-	if n := len(p.calls); n == 0 || p.calls[n-1].print != print || p.calls[n-1].thread != thread {
-		p.calls = append(p.calls, &claudeCall{thread: thread, print: print})
-	}
-	return p.calls[len(p.calls)-1]
 }
 
 func (u *claudeUsage) total() int64 { return u.input.N + u.output.N + u.cacheRead.N + u.cacheWrite.N }
@@ -247,7 +243,7 @@ func (p *claudeParser) takeResults(e *claudeEntry) {
 	for _, block := range e.blocks {
 		if use, ok := p.Waiting[block.id]; ok && block.isResult {
 			delete(p.Waiting, block.id)
-			p.tools = append(p.tools, claudeTool{use.finish(block.id, e.at, block.failed), use.Thread, use.Print})
+			p.items = append(p.items, claudeItem{run: use.Run, print: use.Print, tool: use.finish(block.id, e.at, block.failed)})
 		}
 	}
 }

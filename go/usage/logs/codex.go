@@ -1,13 +1,13 @@
 package logs
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/runtally/runtally/go/usage/store"
 	"github.com/runtally/runtally/spec"
 )
 
@@ -27,7 +27,7 @@ func importCodex(ctx context.Context, l *ledger) error {
 	if err != nil || len(changed) == 0 {
 		return err
 	}
-	if err := l.loadPrints(ctx); err != nil {
+	if err := l.loadPrints(ctx, recallCodexRun); err != nil {
 		return err
 	}
 	f := families{ledger: l, entered: map[spec.ID]bool{}, waiting: map[spec.ID][]*rollout{}}
@@ -114,9 +114,26 @@ func (f *families) finish(ctx context.Context) error {
 	return nil
 }
 
-// lentTo names the prints of what a missing rollout's forks have counted. Should
-// it turn up later, it leaves those calls to them. No id holds a slash.
-func lentTo(id spec.ID) string { return string(id) + "/lent" }
+// A rollout's list of fingerprints has all that its file showed, copied or not.
+// Each later part lists what it holds.
+
+// lentTo names the list of what a missing rollout's forks have counted. Should
+// it turn up later, it leaves those calls to them. No true id holds a slash.
+func lentTo(id spec.ID) spec.ID { return id + "/lent" }
+
+func recallCodexRun(l *ledger, run *store.Run) {
+	var prints []fingerprint
+	for i := range run.Calls {
+		prints = append(prints, codexCallPrint(run.Calls[i].AttemptID))
+	}
+	for _, tool := range run.Tools {
+		prints = append(prints, codexToolPrint(tool.InvocationID))
+	}
+	id := run.Row.RunID
+	if l.addPrints(id, prints...); firstPart(id) != id {
+		l.addPrints(firstPart(id), prints...)
+	}
+}
 
 func (f *families) enter(ctx context.Context, p *codexParser) error {
 	l := f.ledger
@@ -124,33 +141,31 @@ func (f *families) enter(ctx context.Context, p *codexParser) error {
 	if err != nil {
 		return err
 	}
-	isOrphan := p.Copying && !l.hasPrints(string(p.Parent))
+	outlineOf := func(spec.ID) outline { return place }
+	isOrphan := p.Copying && !l.knows(p.Parent)
 	if isOrphan && len(p.found) > 0 {
 		l.result.Orphans = append(l.result.Orphans, p.ID)
 	}
 	// Opening the first part notes that the rollout is known, even with no call of its own.
-	if _, err := l.open(ctx, p.ID, place); err != nil {
+	if _, err := l.open(ctx, p.ID, outlineOf); err != nil {
 		return err
 	}
-	seen, lent, inherited := f.printSet(string(p.ID)), f.printSet(lentTo(p.ID)), f.printSet(string(p.Parent))
-	moved := f.movedItems(p.ID)
+	homes, lent, inherited := f.homes(p.ID), f.homes(lentTo(p.ID)), f.homes(p.Parent)
+	fresh := make([]fingerprint, 0, len(p.found))
 	for _, item := range p.found {
-		wasSeen := seen[item.print]
+		home, wasSeen := homes[item.print]
 		if !wasSeen {
-			l.addPrints(string(p.ID), item.print)
+			fresh = append(fresh, item.print)
 		}
-		if isOrphan && !wasSeen {
-			l.addPrints(lentTo(p.Parent), item.print)
-		}
-		if p.Copying && inherited[item.print] || lent[item.print] {
+		if p.Copying && inherited[item.print] != "" || lent[item.print] != "" {
 			continue
 		}
 		p.Copying = p.Copying && (isOrphan || !item.isCounted)
 		var run *draft
-		if home := partOf(p.ID, item.part); wasSeen {
-			run, err = l.open(ctx, cmp.Or(moved[item.print], home), place)
-		} else if run, err = l.partFrom(ctx, p.ID, item.part, place, func(*draft) bool { return false }); err == nil && run.summary.RunID != home {
-			l.addPrints(string(run.summary.RunID), item.print)
+		if wasSeen {
+			run, err = l.open(ctx, home, outlineOf)
+		} else {
+			run, err = l.openPart(ctx, p.ID, outlineOf)
 		}
 		if err != nil {
 			return err
@@ -158,25 +173,32 @@ func (f *families) enter(ctx context.Context, p *codexParser) error {
 		if item.tool != nil {
 			run.putTool(item.tool, wasSeen)
 		} else {
-			run.putCall(&item.call)
+			run.putCall(&item.call.Call)
 		}
-		if run.summary.RunID == p.ID && !p.Began.IsZero() {
+		homes[item.print] = run.summary.RunID
+		switch id := run.summary.RunID; {
+		case id != p.ID && !wasSeen:
+			l.addPrints(id, item.print)
+		case id == p.ID && !p.Began.IsZero():
 			run.cover(p.Began, p.Began)
 		}
+	}
+	if l.addPrints(p.ID, fresh...); isOrphan {
+		l.addPrints(lentTo(p.Parent), fresh...)
 	}
 	return nil
 }
 
-// movedItems finds what went into a later part because its own had been pruned.
-func (f *families) movedItems(id spec.ID) map[fingerprint]spec.ID {
-	moved := map[fingerprint]spec.ID{}
-	for n := 1; f.ledger.hasPrints(string(partOf(id, n))); n++ {
+// homes tells the part that each of a rollout's known items belongs to.
+func (f *families) homes(id spec.ID) map[fingerprint]spec.ID {
+	homes := map[fingerprint]spec.ID{}
+	for n := 0; f.ledger.knows(partOf(id, n)); n++ {
 		part := partOf(id, n)
-		for print := range f.ledger.printsOf(string(part)) {
-			moved[print] = part
+		for print := range f.ledger.printsOf(part) {
+			homes[print] = part
 		}
 	}
-	return moved
+	return homes
 }
 
 // outline puts a subagent into its parent's session. A fork is a session of its own.
@@ -185,20 +207,12 @@ func (f *families) outline(ctx context.Context, p *codexParser) (outline, error)
 		return outline{session: p.ID}, nil
 	}
 	place := outline{session: p.Parent, parent: p.Parent}
-	if !f.ledger.hasPrints(string(p.Parent)) {
+	if !f.ledger.knows(p.Parent) {
 		return place, nil
 	}
-	parent, err := f.ledger.open(ctx, p.Parent, outline{session: p.Parent})
+	parent, err := f.ledger.open(ctx, p.Parent, func(id spec.ID) outline { return outline{session: id} })
 	if err == nil {
 		place.session = parent.summary.TraceID
 	}
 	return place, err
-}
-
-func (f *families) printSet(name string) map[fingerprint]bool {
-	set := map[fingerprint]bool{}
-	for print := range f.ledger.printsOf(name) {
-		set[print] = true
-	}
-	return set
 }

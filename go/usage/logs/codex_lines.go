@@ -3,6 +3,7 @@ package logs
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -128,27 +129,41 @@ type codexParser struct {
 	Model spec.Label        `json:"model"`
 	Tier  *spec.ServiceTier `json:"tier,omitempty"`
 	Total codexUsage        `json:"total,omitzero"`
-	// Calls counts the token_count lines that were calls, a parent's included.
-	Calls int `json:"calls"`
+	// Round counts the times that the totals started again, or were missing.
+	// Within a round they only grow, so no two of its calls are alike.
+	Round int `json:"round,omitempty"`
 	// Copying is true until a fork shows a call that its parent does not have.
 	Copying bool `json:"copying,omitempty"`
 	// Recorded holds the responses that no token_count has covered so far.
 	Recorded map[spec.ID]codexUsage `json:"recorded,omitempty"`
 	Waiting  map[spec.ID]toolUse    `json:"waiting"`
 
-	found []*codexItem
+	found []codexItem
 }
 
-// codexItem is a call or, if tool is set, a tool call.
+// codexItem is a call or a tool call.
 type codexItem struct {
 	print fingerprint
-	part  int
 	// isCounted is true for a token_count. Only those tell where a fork's copy ends.
 	isCounted bool
-	call      spec.Call
-	tokens    tokens // which call points into
+	call      *codexCall
 	tool      *spec.ToolCall
 }
+
+type codexCall struct {
+	spec.Call
+	counts tokens // which Call points into
+}
+
+const roundInfix = ":round-"
+
+// codexCallPrint leaves the round out, as a fork may copy only the end of a history.
+func codexCallPrint(id spec.ID) fingerprint {
+	name, _, _ := strings.Cut(string(id), roundInfix)
+	return fingerprintOf("call", name)
+}
+
+func codexToolPrint(id spec.ID) fingerprint { return fingerprintOf("tool", string(id)) }
 
 func (p *codexParser) take(line *codexLine) error {
 	kind := line.kind
@@ -179,7 +194,7 @@ func (p *codexParser) take(line *codexLine) error {
 		id := spec.CleanID(line.callID)
 		if use, ok := p.Waiting[id]; ok {
 			delete(p.Waiting, id)
-			p.add(fingerprintOf("tool", line.callID)).tool = use.finish(id, line.at, line.toolFailed)
+			p.found = append(p.found, codexItem{print: codexToolPrint(id), tool: use.finish(id, line.at, line.toolFailed)})
 		}
 	}
 	return nil
@@ -211,63 +226,63 @@ func (p *codexParser) takeUsage(kind string, line *codexLine) {
 		id := spec.CleanID(line.compaction)
 		if usage := p.Recorded[id]; line.compaction != "" && usage.numbers() != [5]int64{} {
 			delete(p.Recorded, id)
-			p.addCall(fingerprintOf("response", line.compaction), id, line.at, usage)
+			p.addCall(id, line.at, usage, false)
 		}
 	}
 }
 
 func (p *codexParser) takeCount(line *codexLine) {
-	usage, before := line.last, p.Total
-	if line.total != (codexUsage{}) {
+	usage, goesOn := line.last, false
+	if before := p.Total; line.total != (codexUsage{}) {
 		if p.Total = line.total; line.total.numbers() == before.numbers() {
 			return
 		}
-		if usage == (codexUsage{}) {
-			usage = line.total.since(before)
+		var growth codexUsage
+		if growth, goesOn = line.total.since(before); usage == (codexUsage{}) {
+			usage = growth
 		}
+	}
+	if !goesOn {
+		p.Round++
 	}
 	if usage.numbers() == [5]int64{} {
 		return
 	}
-	// A call has no id, and keeps neither its time nor its place in a fork.
-	var key []byte
+	// A call has no id, and keeps neither its time nor its place in a fork, so it is named after its counts.
+	key := make([]byte, 0, 32)
 	for _, numbers := range [...][5]int64{line.total.numbers(), usage.numbers()} {
 		for _, n := range numbers {
-			key = append(strconv.AppendInt(key, n, 10), ' ')
+			key = binary.AppendVarint(key, n)
 		}
 	}
-	p.addCall(fingerprintOf("count", string(key)), spec.ID("call-"+strconv.Itoa(p.Calls+1)), line.at, usage).isCounted = true
-	p.Calls++
+	id := spec.ID("call-" + strconv.FormatUint(uint64(fingerprintOf(string(key))), 16))
+	if p.Round > 0 {
+		id += spec.ID(roundInfix + strconv.Itoa(p.Round))
+	}
+	p.addCall(id, line.at, usage, true)
 	clear(p.Recorded)
 }
 
 // since returns the growth of totals, or all of them if they started again.
-func (u codexUsage) since(before codexUsage) codexUsage {
-	growth := u
+func (u codexUsage) since(before codexUsage) (growth codexUsage, goesOn bool) {
+	growth = u
 	for i, c := range growth.counts() {
 		if c.Known && c.N < before.counts()[i].N {
-			return u
+			return u, false
 		}
 		*c = c.less(before.counts()[i].N)
 	}
-	return growth
+	return growth, true
 }
 
-func (p *codexParser) add(print fingerprint) *codexItem {
-	item := &codexItem{print: print, part: p.Calls / maxRunCalls}
-	p.found = append(p.found, item)
-	return item
-}
-
-func (p *codexParser) addCall(print fingerprint, id spec.ID, at time.Time, u codexUsage) *codexItem {
-	item := p.add(print)
-	item.tokens = tokens{
+func (p *codexParser) addCall(id spec.ID, at time.Time, u codexUsage, isCounted bool) {
+	call := &codexCall{counts: tokens{
 		input: u.Input.less(u.Cached.N + u.CacheWrite.N), cacheRead: u.Cached, cacheWrite: u.CacheWrite,
 		output: u.Output.less(u.Reasoning.N), reasoning: u.Reasoning,
-	}
-	item.call = spec.Call{
+	}}
+	call.Call = spec.Call{
 		AttemptID: id, Provider: p.Provider, Model: p.Model, ServiceTier: p.Tier, StartedAt: at, TerminalReason: spec.CallCompleted,
-		Tokens: item.tokens.spec(), TokensDisagree: u.Cached.N+u.CacheWrite.N > u.Input.N || u.Reasoning.N > u.Output.N,
+		Tokens: call.counts.spec(), TokensDisagree: u.Cached.N+u.CacheWrite.N > u.Input.N || u.Reasoning.N > u.Output.N,
 	}
-	return item
+	p.found = append(p.found, codexItem{print: codexCallPrint(id), isCounted: isCounted, call: call})
 }

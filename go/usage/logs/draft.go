@@ -2,6 +2,7 @@ package logs
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/runtally/runtally/go/event"
@@ -20,6 +21,12 @@ func partOf(id spec.ID, n int) spec.ID {
 		return id
 	}
 	return spec.CleanID(fmt.Sprintf("%s%s%d", id, partInfix, n+1))
+}
+
+// firstPart undoes partOf.
+func firstPart(id spec.ID) spec.ID {
+	first, _, _ := strings.Cut(string(id), partInfix)
+	return spec.ID(first)
 }
 
 // outline places a run among the others.
@@ -44,8 +51,10 @@ func (o outline) summary(id spec.ID, source Source) *spec.RunUsageSummary {
 type draft struct {
 	ledger  *ledger
 	summary *spec.RunUsageSummary
-	places  map[spec.ID]int // in summary.Calls
-	tools   []*spec.ToolCall
+	// calls become the summary's in the end. The first of them are its stored ones.
+	calls  []*spec.Call
+	places map[spec.ID]int // in calls
+	tools  []*spec.ToolCall
 	// wasStored is false for a run that is new, or that was deleted.
 	wasStored, changed bool
 	// pruned is true if the store will skip the run, although its session may go on.
@@ -55,7 +64,7 @@ type draft struct {
 func newDraft(l *ledger, summary *spec.RunUsageSummary) *draft {
 	d := &draft{ledger: l, summary: summary, places: map[spec.ID]int{}, wasStored: !summary.StartedAt.IsZero()}
 	for i := range summary.Calls {
-		d.places[summary.Calls[i].AttemptID] = i
+		d.places[summary.Calls[i].AttemptID], d.calls = i, append(d.calls, &summary.Calls[i])
 	}
 	l.rows += len(summary.Calls)
 	return d
@@ -72,25 +81,24 @@ func (d *draft) cover(from, to time.Time) {
 	}
 }
 
-// putCall adds a call. Of two records of one call, it keeps that with more tokens.
+// putCall takes a call over. Of two records of one call, it keeps that with more tokens.
 func (d *draft) putCall(call *spec.Call) {
 	s := d.summary
 	place, known := d.places[call.AttemptID]
 	if !known {
-		d.places[call.AttemptID], s.Calls = len(s.Calls), append(s.Calls, *call)
+		d.places[call.AttemptID], d.calls = len(d.calls), append(d.calls, call)
 		d.cover(call.StartedAt, call.StartedAt)
 		d.ledger.newsOf(s.RunID).calls++
 		d.ledger.rows++
 		d.changed = true
 		return
 	}
-	if held := &s.Calls[place]; totalTokens(call) > totalTokens(held) {
-		if news := d.ledger.newsOf(s.RunID); place < len(s.Calls)-news.calls {
+	if held := d.calls[place]; totalTokens(call) > totalTokens(held) {
+		if news := d.ledger.newsOf(s.RunID); place < len(s.Calls) {
 			news.updatedCalls++
 		}
-		startedAt := held.StartedAt
-		*held, d.changed = *call, true
-		held.StartedAt = startedAt
+		call.StartedAt = held.StartedAt
+		d.calls[place], d.changed = call, true
 	}
 }
 
@@ -114,6 +122,10 @@ func (d *draft) putTool(tool *spec.ToolCall, seen bool) {
 func (d *draft) appendEvents(events []event.Event) []event.Event {
 	if s := d.summary; d.changed {
 		s.DurationMS = s.FinishedAt.Sub(s.StartedAt).Milliseconds()
+		s.Calls = make([]spec.Call, len(d.calls))
+		for i, call := range d.calls {
+			s.Calls[i] = *call
+		}
 		s.RollUp()
 		events = append(events, s)
 	}

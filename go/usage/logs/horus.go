@@ -146,7 +146,7 @@ func (t *horusTables) enter(l *ledger, trace string) {
 		}
 	}
 	for _, row := range summaries {
-		s := row.value
+		s := row.value.summary
 		s.TraceID = root
 		for _, call := range calls {
 			s.Calls = append(s.Calls, call.value.Call)
@@ -155,11 +155,18 @@ func (t *horusTables) enter(l *ledger, trace string) {
 			s.StartedAt = calls[0].value.StartedAt
 			s.DurationMS = s.FinishedAt.Sub(s.StartedAt).Milliseconds()
 		}
+		// Only the server writes llm_calls. Of a run from the command line, this row is all there is.
+		isAlone := len(calls) == 0 && row.value.lastCall != nil && !t.hasStrayDuring(&row.horusHead)
+		if isAlone {
+			s.Calls = []spec.Call{*row.value.lastCall}
+		}
 		if s.RollUp(); event.Validate(s) != nil {
 			t.traces.damage.add(row.id, errBadRow)
-		} else {
-			events = []event.Event{s}
-			l.newsOf(id)
+			continue
+		}
+		events = []event.Event{s}
+		if news := l.newsOf(id); isAlone && row.id > t.knownTraces {
+			news.calls++
 		}
 	}
 	for _, row := range t.tools.take(trace) {

@@ -57,7 +57,8 @@ func newHorus(t *testing.T) (*fixture, func(statements string)) {
 		CREATE TABLE tool_invocations (id INTEGER PRIMARY KEY, invocation_id, trace_id, parent_trace_id, created_at DEFAULT '2026-09-01T12:00:06.000000Z',
 			tool_name DEFAULT 'search', latency_ms DEFAULT 1000, status DEFAULT 'success', error_message DEFAULT 'CANARY', error_type, retry_count);
 		CREATE TABLE traces (id INTEGER PRIMARY KEY, trace_id, created_at DEFAULT '2026-09-01T12:00:09Z', prompt DEFAULT 'CANARY', latency_ms,
-			status DEFAULT 'success', error_message DEFAULT 'CANARY', parent_trace_id, agent_profile_name, total_duration_ms)`)
+			status DEFAULT 'success', error_message DEFAULT 'CANARY', parent_trace_id, agent_profile_name, total_duration_ms,
+			provider DEFAULT 'anthropic', model DEFAULT 'claude-opus-4-6', usage DEFAULT '{}')`)
 	return f, exec
 }
 
@@ -114,6 +115,31 @@ func TestHorusIsFollowedAsItGrows(t *testing.T) {
 		f.want("again", f.run(), Result{Files: 1})
 	}
 	f.want("calls in the summary", len(f.detail("x").Summary.Calls), 2)
+}
+
+func TestAHorusRunWithoutRowsOfCallsKeepsItsLastCall(t *testing.T) {
+	f, exec := newHorus(t)
+	exec(`INSERT INTO traces (trace_id, latency_ms, provider, status, usage) VALUES
+			('buffered', 1000, 'anthropic', 'success', '{"input_tokens": 10, "output_tokens": 20, "cache_read_input_tokens": 0, "note": "CANARY"}'),
+			('gemini', 1000, 'gemini', 'success', '{"prompt_token_count": 3, "candidates_token_count": 4, "total_token_count": 9}'),
+			('streamed', 1000, 'anthropic', 'success', '{}'), ('garbled', 1000, 'anthropic', 'success', '{"input_tokens": -1}'),
+			('failed', 1000, 'anthropic', 'error', '{}'), ('demo', 1000, 'example', 'success', '{"input_tokens": 1}'),
+			('served', 1000, 'anthropic', 'success', '{"input_tokens": 1}'), ('scheduled', 8000, 'anthropic', 'success', '{"input_tokens": 1}');
+		INSERT INTO llm_calls (call_id, trace_id) VALUES ('a', 'served'), ('b', 'stray')`)
+	f.want("new calls", f.run().Calls, 6)
+	for run, calls := range map[spec.ID]int{"failed": 0, "demo": 0, "served": 1, "scheduled": 0, "stray": 1} {
+		f.want("calls of "+string(run), len(f.detail(run).Calls), calls)
+	}
+	for run, want := range map[spec.ID]spec.Tokens{
+		"buffered": {InputTokens: new(int64(10)), OutputTokens: new(int64(20)), CacheReadTokens: new(int64(0))},
+		"gemini":   {InputTokens: new(int64(3)), OutputTokens: new(int64(4))},
+		"streamed": {}, "garbled": {},
+	} {
+		f.want("tokens of "+string(run), f.detail(run).Calls[0].Tokens, want)
+	}
+	cost := f.detail("buffered").Summary.Cost
+	f.want("a cost, as a lower bound", []any{cost.NanoUSD, cost.Complete}, []any{int64(10*5000 + 20*25_000), false})
+	f.wantNoCanary()
 }
 
 func TestBrokenHorusRowsAreCountedAndSkipped(t *testing.T) {

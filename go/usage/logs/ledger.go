@@ -3,9 +3,7 @@ package logs
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
-	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -70,35 +68,8 @@ func (l *ledger) noteDamage(d Damage) {
 	}
 }
 
-func (l *ledger) loadPrints(ctx context.Context) (err error) {
-	l.prints, err = l.db.Marks(ctx, l.scope("prints"))
-	return err
-}
-
-func (l *ledger) hasPrints(name string) bool { return l.prints[name] != nil }
-
-// addPrints also makes an entry for none.
-func (l *ledger) addPrints(name string, prints ...fingerprint) {
-	packed := l.prints[name]
-	if packed == nil {
-		packed = []byte{markVersion}
-	}
-	for _, p := range prints {
-		packed = binary.LittleEndian.AppendUint64(packed, uint64(p))
-	}
-	l.prints[name], l.changedPrints[name] = packed, true
-}
-
-func (l *ledger) printsOf(name string) iter.Seq[fingerprint] {
-	return func(yield func(fingerprint) bool) {
-		packed := l.prints[name]
-		for i := 1; i+8 <= len(packed) && yield(fingerprint(binary.LittleEndian.Uint64(packed[i:]))); i += 8 {
-		}
-	}
-}
-
 // open returns a run to add to: the stored one, or else a new one from its outline.
-func (l *ledger) open(ctx context.Context, id spec.ID, o outline) (*draft, error) {
+func (l *ledger) open(ctx context.Context, id spec.ID, outlineOf func(spec.ID) outline) (*draft, error) {
 	if d := l.drafts[id]; d != nil {
 		return d, nil
 	}
@@ -107,9 +78,9 @@ func (l *ledger) open(ctx context.Context, id spec.ID, o outline) (*draft, error
 			return nil, err
 		}
 	}
-	summary, removal := o.summary(id, l.source), store.NotRemoved
-	if !l.hasPrints(string(id)) {
-		l.addPrints(string(id))
+	summary, removal := outlineOf(id).summary(id, l.source), store.NotRemoved
+	if !l.knows(id) {
+		l.addPrints(id)
 	} else if stored, err := l.db.UsageSummary(ctx, id); err == nil {
 		summary = stored
 	} else if !errors.Is(err, store.ErrNotFound) {
@@ -117,17 +88,17 @@ func (l *ledger) open(ctx context.Context, id spec.ID, o outline) (*draft, error
 	} else if removal, err = l.db.Removal(ctx, id); err != nil {
 		return nil, err
 	}
-	l.drafts[id] = newDraft(l, summary)
-	l.drafts[id].pruned = removal == store.Pruned && !l.opts.Restore
-	return l.drafts[id], nil
+	d := newDraft(l, summary)
+	l.drafts[id], d.pruned = d, removal == store.Pruned && !l.opts.Restore
+	return d, nil
 }
 
-// partFrom opens the first of a session's parts, from the nth on, that takes new
-// calls. A session that was pruned and then resumed goes on in its next part.
-func (l *ledger) partFrom(ctx context.Context, id spec.ID, n int, o outline, isFull func(*draft) bool) (*draft, error) {
-	for ; ; n++ {
-		run, err := l.open(ctx, partOf(id, n), o)
-		if err != nil || !run.pruned && !isFull(run) {
+// openPart returns the first of a session's runs that takes new calls: one
+// that is neither full nor pruned.
+func (l *ledger) openPart(ctx context.Context, id spec.ID, outlineOf func(spec.ID) outline) (*draft, error) {
+	for n := 0; ; n++ {
+		run, err := l.open(ctx, partOf(id, n), outlineOf)
+		if err != nil || !run.pruned && len(run.calls) < maxRunCalls {
 			return run, err
 		}
 	}

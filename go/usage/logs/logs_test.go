@@ -2,6 +2,7 @@ package logs
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -213,14 +214,11 @@ func FuzzParsers(f *testing.F) {
 			}
 		}
 		transcript, rollout := parseText(claude, content), parseText(codex, content)
-		for _, call := range transcript.calls {
-			valid(call.thread.run(), &call.Call, nil)
-		}
-		for _, tool := range transcript.tools {
-			valid(tool.thread.run(), new(spec.Call), tool.ToolCall)
+		for _, item := range transcript.items {
+			valid(item.run, &cmp.Or(item.call, new(claudeCall)).Call, item.tool)
 		}
 		for _, item := range rollout.found {
-			valid(rollout.ID, &item.call, item.tool)
+			valid(rollout.ID, &cmp.Or(item.call, new(codexCall)).Call, item.tool)
 		}
 	})
 }

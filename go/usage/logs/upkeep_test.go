@@ -1,6 +1,8 @@
 package logs
 
 import (
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -46,5 +48,66 @@ func TestCallsThatCameInAnExportAreNotImportedAgain(t *testing.T) {
 		f.write("b.jsonl", copied, next.line())
 		f.run()
 		f.want("runs", f.outputs(), map[spec.ID]string{"a": "1 Read", run: "2"})
+	}
+}
+
+func TestCodexCallsThatCameInAnExportAreNotImportedAgain(t *testing.T) {
+	old, f := newFixture(t, Codex), newFixture(t, Codex)
+	history := command(1, "c1", "") + tokenCount(2, 5, 5) + compaction(3, "r", 6) + tokenCount(4, 2, 2)
+	old.write("parent.jsonl", meta("parent", ""), history)
+	resumed := meta("resumed", "") + tokenCount(-99, 1, 1)
+	old.write("resumed.jsonl", resumed)
+	old.run()
+	must(old.db.Prune(t.Context(), at(1)))
+	old.append("resumed.jsonl", tokenCount(9, 4, 3))
+	old.run()
+	must(f.db.Ingest(t.Context(), strings.NewReader(old.export()), store.IngestOptions{}))
+
+	f.write("fork.jsonl", meta("fork", forkOf("parent")), history, tokenCount(5, 9, 7))
+	f.write("resumed.jsonl", resumed, tokenCount(9, 4, 3))
+	got := f.run()
+	f.want("new calls, and orphans", []int{got.Calls, len(got.Orphans)}, []int{2, 0})
+	f.want("runs", f.outputs(), map[spec.ID]string{"parent": "5 6 2 shell", "fork": "7", "resumed": "1", "resumed:part-2": "3"})
+}
+
+func TestARolloutThatLosesItsStartCountsNothingTwice(t *testing.T) {
+	f := newFixture(t, Codex)
+	f.write("a.jsonl", meta("a", ""), tokenCount(1, 1, 1), tokenCount(2, 6, 5))
+	f.run()
+	f.write("a.jsonl", meta("a", ""), tokenCount(2, 6, 5), tokenCount(3, 8, 2), "\n")
+	f.run()
+	f.want("runs", f.outputs(), map[spec.ID]string{"a": "1 5 2"})
+}
+
+func TestADeletedSessionDoesNotComeBackThroughASubagent(t *testing.T) {
+	f := newFixture(t, ClaudeCode)
+	f.write("s.jsonl", answer{session: "s", id: "m1"}.line())
+	f.run()
+	must(f.db.DeleteSession(t.Context(), "s"))
+	f.write("s/subagents/agent-z.jsonl", answer{session: "s", agent: "z", id: "m2"}.line())
+	got := f.run()
+	f.want("calls, skipped runs, stored runs", []int{got.Calls, got.SkippedRuns, len(f.outputs())}, []int{0, 1, 0})
+}
+
+// Stores keep these lists for good. A change here would count old calls again.
+func TestStoredFingerprintsNeverChange(t *testing.T) {
+	for source, c := range map[Source]struct{ log, want string }{
+		ClaudeCode: {
+			answer{session: "s", id: "m1", tool: "Read"}.line() + toolResult("s", "m1", 1, false) + answer{session: "s", id: "m2", viaGateway: true}.line(),
+			"014d64d5e2bcbd6d5c3da5202a07bc0e2e85687d1ef45321fe",
+		},
+		Codex: {meta("s", "") + command(1, "c", "") + tokenCount(2, 5, 5) + compaction(3, "r", 6), "0136057fb0bfb0a226c2aba37f01963e6c417c3a869aa84cc4"},
+	} {
+		f := newFixture(t, source)
+		f.write("s.jsonl", c.log)
+		f.run()
+		mark := store.Mark{Scope: "import." + string(source) + ".prints", Key: "s"}
+		f.want(string(source), fmt.Sprintf("%x", must(f.db.Mark(t.Context(), mark.Scope, mark.Key))), c.want)
+
+		mark.Value = []byte{printsVersion + 1}
+		must(f.db.Write(t.Context(), store.Batch{Marks: []store.Mark{mark}}, store.Options{}))
+		if _, err := Import(t.Context(), f.db, source, Options{Path: f.logs, Restore: true}); !errors.Is(err, errNewerPrints) {
+			t.Errorf("with a list of a later version: got %v", err)
+		}
 	}
 }

@@ -1,7 +1,6 @@
 package logs
 
 import (
-	"hash/fnv"
 	"time"
 
 	"github.com/runtally/runtally/go/usage/internal/jsonwatch"
@@ -91,17 +90,4 @@ func (use toolUse) finish(id spec.ID, at time.Time, failed bool) *spec.ToolCall 
 		tool.Status = spec.ToolError
 	}
 	return tool
-}
-
-// fingerprint stands for a call or tool call wherever it is copied to. Marks
-// hold fingerprints, so the way they are made must never change.
-type fingerprint uint64
-
-func fingerprintOf(parts ...string) fingerprint {
-	hash := fnv.New64a()
-	for _, part := range parts {
-		_, _ = hash.Write([]byte(part)) // never fails
-		_, _ = hash.Write([]byte{0})
-	}
-	return fingerprint(hash.Sum64())
 }
