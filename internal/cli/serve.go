@@ -64,7 +64,8 @@ An address that other machines can reach needs a token. Programs send it as
 }
 
 func (a *app) serve(cmd *cobra.Command, f *serveFlags) (err error) {
-	f.Token = cmp.Or(f.Token, os.Getenv(tokenVariable))
+	// A token from a file may end in a line break, which no header could carry.
+	f.Token = strings.TrimSpace(cmp.Or(f.Token, os.Getenv(tokenVariable)))
 	f.ErrorLog = log.New(noteWriter{a}, "runtally: ", 0)
 	if err := f.checkAllowed(); err != nil {
 		return err

@@ -86,11 +86,14 @@ export class ApiError extends Error {
   readonly status: number;
   /** The server's own account, or undefined if something else answered, such as a proxy. */
   readonly error: Failure["error"] | undefined;
+  /** What `send` had stored before it failed. */
+  readonly committed: Failure["committed"];
 
-  constructor(status: number, error?: Failure["error"]) {
+  constructor(status: number, { error, committed }: Partial<Failure> = {}) {
     super(error?.message ?? `the answer (HTTP ${status}) is not from a runtally server`);
     this.status = status;
     this.error = error;
+    this.committed = committed;
   }
 }
 
@@ -107,8 +110,8 @@ export function createClient(options: ClientOptions = {}): Client {
     const isJson = response.headers.get("Content-Type")?.startsWith("application/json");
     const body = isJson ? await response.json() : await response.body?.cancel();
     // A 422 is a result too: it lists the events that were refused.
-    if (isJson && (response.ok || response.status === 422)) return body as T;
-    throw new ApiError(response.status, (body as Partial<Failure> | undefined)?.error);
+    if (isJson && (response.ok || (response.status === 422 && body?.refusals))) return body as T;
+    throw new ApiError(response.status, body ?? undefined);
   }
 
   function get<T>(path: string, { signal, ...params }: RequestOptions = {}): Promise<T> {

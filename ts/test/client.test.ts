@@ -34,8 +34,22 @@ test("every valid id can be asked for, and an unknown run is null", async () => 
   }
 });
 
+test("an empty session id does not select every session", async () => {
+  const client = createClient({ baseUrl: (await serve()).url });
+  await expect(client.runs({ session: "" })).rejects.toMatchObject({ status: 400, error: { param: "session" } });
+});
+
+test("a send that fails tells what was kept, and a proxy's 422 is no result", async () => {
+  const answered = (status: number, body: unknown) =>
+    createClient({ fetch: async () => Response.json(body, { status }) }).send([summary("r1")]);
+  const failure = { error: { code: "too_large", message: "too large" }, committed: { stored: 2 } };
+  await expect(answered(413, failure)).rejects.toMatchObject({ status: 413, committed: { stored: 2 } });
+  await expect(answered(422, { detail: "no" })).rejects.toThrow("not from a runtally server");
+  await expect(answered(502, null)).rejects.toThrow(ApiError);
+});
+
 test("refused events are a result, and other refusals an error", async () => {
-  const { url } = await serve("--token", "s3cret");
+  const { url } = await serve("--token", "s3cret\r\n"); // as read from a file
   const client = createClient({ baseUrl: url, token: "s3cret" });
   const result = await client.send([summary("r1"), { ...toolCall("r1"), arguments: "x" } as AnyEvent]);
   expect(result).toMatchObject({ stored: 1, refusals: [{ line: 2, code: "unknown_field", path: "/arguments" }] });

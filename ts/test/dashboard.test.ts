@@ -70,6 +70,19 @@ describe.skipIf(noBrowser)("the dashboard", () => {
     expect((await rowsOf(panel(page, "Cost and run time"))).map((row) => row[3])).toEqual(["-", "1.5 s", "-", "-"]);
   });
 
+  test("tokens that leave out a call have ≥, on every page", async () => {
+    const silent = { attempt_id: "silent", input_tokens: null, output_tokens: null, cost: null };
+    const { url } = await serving([llmCall("r"), llmCall("r", silent)]);
+    const page = await visit(url);
+    expect((await figuresOf(page)).Tokens).toBe("≥ 1,280");
+    await page.goto(`${url}/runs/r`);
+    expect((await figuresOf(page)).Tokens).toBe("≥ 1,280");
+    await page.goto(`${url}/runs`);
+    expect((await rowsOf(panel(page, "Latest runs")))[0]).toContain("≥ 1,280");
+    await page.goto(`${url}/agents`);
+    expect((await rowsOf(panel(page, "Cost and run time")))[0]).toContain("≥ 1,280");
+  });
+
   test.each([
     [30, []],
     [31, ["banner yellow"]],

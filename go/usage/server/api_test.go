@@ -116,6 +116,7 @@ func TestBadParameterIsNamed(t *testing.T) {
 		"/api/runs?sort=best":                          "sort",
 		"/api/runs?nest=maybe":                         "nest",
 		"/api/runs?session=a+b":                        "session",
+		"/api/runs?session=":                           "session",
 		"/api/runs/a%20b":                              "id",
 		"/api/sessions/a%2Fb/runs":                     "id",
 	} {

@@ -10,12 +10,13 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	_ "time/tzdata" // every page names the browser's zone, and a small container has no zone files
 
 	"github.com/runtally/runtally/go/usage/report"
 	"github.com/runtally/runtally/spec"
 )
 
-// request reads a request's parameters. An empty one counts as not given.
+// request reads a request's parameters. An empty one counts as not given, unless it is an id.
 type request struct {
 	*http.Request
 	params url.Values

@@ -31,8 +31,8 @@ func (r request) runQuery(sort api.RunSort) (query store.RunQuery, err error) {
 	if query.Order, known = runOrders[sort]; !known {
 		return query, badParam("sort", "%.40q is not an order; use newest or cost", sort)
 	}
-	if session := r.params.Get("session"); session != "" {
-		if query.Session, err = parseID("session", session); err != nil {
+	if r.params.Has("session") { // an empty one must not stand for every session
+		if query.Session, err = parseID("session", r.params.Get("session")); err != nil {
 			return query, err
 		}
 	}

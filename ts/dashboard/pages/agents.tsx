@@ -3,7 +3,7 @@ import { client, useLive, windowOf } from "../live.js";
 import { Bar, greatest, Page, Panel, SpanSelector } from "../parts/layout.js";
 import { EmptyWindow } from "../parts/notices.js";
 import { Table } from "../parts/table.js";
-import { Amount, Count, Name, Percentile, SumCost, tokensOf } from "../parts/values.js";
+import { Count, Name, Percentile, SumCost, SumTokens } from "../parts/values.js";
 import { type Route, spans } from "../route.js";
 
 export function AgentsPage({ route }: { route: Route }) {
@@ -37,7 +37,7 @@ function AgentTable({ rows }: { rows: AgentRow[] }) {
           { title: "Runs", cell: (row) => <Count of={row.run_count} /> },
           { title: "Uncosted runs", cell: (row) => <Count of={row.uncosted_runs} /> },
           { title: "Calls", cell: (row) => <Count of={row.call_count} /> },
-          { title: "Tokens", cell: (row) => <Amount of={tokensOf(row)} /> },
+          { title: "Tokens", cell: (row) => <SumTokens of={row} /> },
         ]}
       />
     </Panel>

@@ -3,7 +3,7 @@ import { client, useLive, windowOf } from "../live.js";
 import { CostChart } from "../parts/cost-chart.js";
 import { Figure, Figures, Page, Panel, SpanSelector } from "../parts/layout.js";
 import { EmptyWindow } from "../parts/notices.js";
-import { Amount, Count, costGaps, Dollars, formatTime, plural, Rate, SumCost, tokensOf } from "../parts/values.js";
+import { Amount, Count, costGaps, Dollars, formatTime, plural, Rate, SumCost, SumTokens } from "../parts/values.js";
 import { type Route, spans } from "../route.js";
 import { CachePanel, CostByAgentPanel, LatencyPanel, ToolsPanel } from "./panels.js";
 
@@ -69,7 +69,7 @@ function Totals({ overview: { agents, models, timeline, cache } }: { overview: O
           </>
         }
       >
-        <Amount of={tokensOf(total)} />
+        <SumTokens of={total} />
       </Figure>
       <Figure
         label="Cache hit rate"

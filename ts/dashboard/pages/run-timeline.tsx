@@ -4,7 +4,7 @@ import { formatDuration, totalTokens } from "../../src/format.js";
 import type { Call, ModelRetry, ToolCall } from "../../src/generated/types.js";
 import { Bar, greatest, Key, Panel, type Stretch } from "../parts/layout.js";
 import { Table } from "../parts/table.js";
-import { Count, Duration, EventCost, Name, SumCost, tokensOf, words } from "../parts/values.js";
+import { Count, Duration, EventCost, Name, SumCost, SumTokens, words } from "../parts/values.js";
 import { Link } from "../route.js";
 
 /** One thing that happened in a run. */
@@ -153,7 +153,7 @@ function subagentStep(run: RunRow): Step {
     failed: run.terminal_reason === "failed",
     startedAt: Date.parse(run.started_at),
     ms: run.duration_ms,
-    tokens: <Count of={tokensOf(run)} />,
+    tokens: <SumTokens of={run} inFull />,
     cost: <SumCost of={run} />,
   };
 }

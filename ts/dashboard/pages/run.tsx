@@ -7,7 +7,6 @@ import { Bar, Figure, Figures, greatest, Page, Panel } from "../parts/layout.js"
 import { Blank } from "../parts/notices.js";
 import { Table } from "../parts/table.js";
 import {
-  Amount,
   Count,
   costGaps,
   Dash,
@@ -19,7 +18,8 @@ import {
   Outcome,
   plural,
   SumCost,
-  tokensOf,
+  SumTokens,
+  tokenGaps,
   words,
 } from "../parts/values.js";
 import { Link } from "../route.js";
@@ -100,11 +100,8 @@ function RunFigures({ detail: { run, tools, retries, subagents } }: { detail: Ru
       >
         <Count of={run.call_count} />
       </Figure>
-      <Figure
-        label="Tokens"
-        note={run.unreported_calls > 0 && `None reported by ${plural(run.unreported_calls, "call")}`}
-      >
-        <Amount of={tokensOf(run)} />
+      <Figure label="Tokens" note={tokenGaps(run)}>
+        <SumTokens of={run} />
       </Figure>
     </Figures>
   );

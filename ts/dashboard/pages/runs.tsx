@@ -5,7 +5,7 @@ import { Icon } from "../parts/icon.js";
 import { Page, Panel, SpanSelector } from "../parts/layout.js";
 import { Blank, EmptyWindow } from "../parts/notices.js";
 import { Table } from "../parts/table.js";
-import { Count, Duration, Moment, Name, Outcome, SumCost, tokensOf } from "../parts/values.js";
+import { Count, Duration, Moment, Name, Outcome, SumCost, SumTokens } from "../parts/values.js";
 import { Link, navigate, type Route, spans } from "../route.js";
 
 const limits = [50, 200, 1000];
@@ -13,7 +13,7 @@ const limits = [50, 200, 1000];
 export function RunsPage({ route }: { route: Route }) {
   const { since, session, sort } = route;
   const [limit, setLimit] = useState(limits[0] as number);
-  // A session is listed whole. A list by cost is flat, since families would break its order.
+  // A session is listed from all time. A list by cost is flat, since families would break its order.
   const live = useLive(`${since} ${session} ${sort} ${limit}`, (signal) =>
     client.runs({ ...(session ? { signal, session } : windowOf(since, signal)), sort, limit, nest: !sort }),
   );
@@ -51,6 +51,11 @@ export function RunsPage({ route }: { route: Route }) {
                   Show more
                 </button>
               )}
+              {runs.length >= limit && !nextLimit && !live.pending && (
+                <p class="nothing">
+                  The list ends here. For more, use <code>runtally runs</code>.
+                </p>
+              )}
             </Panel>
           );
         }
@@ -85,7 +90,7 @@ function RunTable({ runs }: { runs: RunRow[] }) {
         { title: "Started", kind: "text", cell: (run) => <Moment at={run.started_at} /> },
         { title: "Run time", cell: (run) => <Duration ms={run.duration_ms} /> },
         { title: "Calls", cell: (run) => <Count of={run.call_count} /> },
-        { title: "Tokens", cell: (run) => <Count of={tokensOf(run)} /> },
+        { title: "Tokens", cell: (run) => <SumTokens of={run} inFull /> },
         { title: "Cost", cell: (run) => <SumCost of={run} /> },
       ]}
     />

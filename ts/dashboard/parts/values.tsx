@@ -45,7 +45,20 @@ export function Amount({ of }: { of: number | null }) {
   );
 }
 
-export function tokensOf(sums: Sums): number | null {
+/** All the tokens of some calls, with "≥" if any call reported none. */
+export function SumTokens({ of, inFull }: { of: Sums; inFull?: boolean }) {
+  const total = tokensOf(of);
+  const number = inFull ? <Count of={total} /> : <Amount of={total} />;
+  if (total === null || of.unreported_calls === 0) return number;
+  return <span title={tokenGaps(of)}>≥ {number}</span>;
+}
+
+/** Says what a partial count of tokens leaves out. */
+export function tokenGaps(sums: Sums): string | undefined {
+  return sums.unreported_calls > 0 ? `None reported by ${plural(sums.unreported_calls, "call")}` : undefined;
+}
+
+function tokensOf(sums: Sums): number | null {
   return totalTokens({
     input_tokens: sums.total_input_tokens,
     output_tokens: sums.total_output_tokens,
