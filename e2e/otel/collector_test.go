@@ -123,6 +123,12 @@ func (c *collector) takeMetrics(body []byte) {
 	}
 }
 
+func (c *collector) requestCount() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.requests
+}
+
 // drain returns the spans that came since it was last called.
 func (c *collector) drain() []ptrace.Span {
 	c.mu.Lock()

@@ -163,7 +163,7 @@ func TestTheEnvironmentApplies(t *testing.T) {
 	t.Setenv("OTEL_SDK_DISABLED", "true")
 	c.answer(nil)
 	c.record(otlp.Options{}, func(rec *usage.Recorder, _ *otlp.Exporter) { research(t.Context(), rec) })
-	want(t, "requests when disabled", c.requests, 0)
+	want(t, "requests when disabled", c.requestCount(), 0)
 }
 
 func TestBodiesReachOnlyTheSpanAndOnlyIfAllowed(t *testing.T) {

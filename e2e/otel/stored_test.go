@@ -184,7 +184,7 @@ func TestWhatIsTriedAgain(t *testing.T) {
 			return request == 1
 		})
 		c.export(dir, 2-requests)
-		want(t, fmt.Sprint("requests after ", status), c.requests, requests)
+		want(t, fmt.Sprint("requests after ", status), c.requestCount(), requests)
 		c.export(dir, 0)
 		want(t, "spans after the next export", len(c.drain()), 1)
 	}
@@ -205,6 +205,6 @@ func TestAPartialSuccessIsReportedAndNotSentAgain(t *testing.T) {
 			t.Errorf("it said: %s", said)
 		}
 		c.export(dir, 0)
-		want(t, "requests", c.requests, 1)
+		want(t, "requests", c.requestCount(), 1)
 	}
 }
