@@ -233,3 +233,8 @@ func TestZeroRecorderWorks(t *testing.T) {
 	equal(t, rec.Close(), nil)
 	equal(t, run.Summary().TerminalReason, "cancelled")
 }
+
+func TestFailureWithoutLossSaysSo(t *testing.T) {
+	err := &usage.SubscriberError{Subscriber: usage.SubscriberFunc(nil), Err: errors.New("locked")}
+	equal(t, err.Error(), "usage: subscriber usage.SubscriberFunc is failing, and its events are waiting: locked")
+}

@@ -106,6 +106,9 @@ type SubscriberError struct {
 }
 
 func (e *SubscriberError) Error() string {
+	if e.Dropped == 0 {
+		return fmt.Sprintf("usage: subscriber %T is failing, and its events are waiting: %v", e.Subscriber, e.Err)
+	}
 	return fmt.Sprintf("usage: subscriber %T has lost %s: %v", e.Subscriber, plural(e.Dropped, "event", "events"), e.Err)
 }
 
