@@ -19,7 +19,7 @@ const maxNamedFiles = 10
 // heapRoom spaces out garbage collections, as an import keeps little and drops
 // much. The bytes are never touched; unlike a higher GOGC, the memory that they
 // cost does not grow with the logs.
-const heapRoom = 40 << 20
+const heapRoom = 20 << 20
 
 func newImportCommand(a *app) *cobra.Command {
 	sources := []string{string(logs.ClaudeCode), string(logs.Codex), string(logs.Horus)}

@@ -2,6 +2,7 @@ package logs
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -10,6 +11,7 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
+	"sync"
 
 	"github.com/runtally/runtally/go/usage/store"
 )
@@ -74,12 +76,16 @@ type changedFile struct {
 	mark store.Mark
 }
 
-func (l *ledger) changedAmong(ctx context.Context, files []logFile) (changed []changedFile, err error) {
+// findChanged lists the logs that have something new. Meanwhile it loads their marks.
+func (l *ledger) findChanged(ctx context.Context, at *layout) (changed []changedFile, err error) {
 	var marks map[string][]byte
+	var loading sync.WaitGroup
 	if !l.opts.Restore {
-		if marks, err = l.db.Marks(ctx, l.scope("files")); err != nil {
-			return nil, err
-		}
+		loading.Go(func() { marks, err = l.db.Marks(ctx, l.scope("files")) })
+	}
+	files, findErr := at.find(l)
+	if loading.Wait(); findErr != nil || err != nil {
+		return nil, cmp.Or(findErr, err)
 	}
 	for _, file := range files {
 		mark := l.fileMark(file.path)

@@ -21,11 +21,7 @@ func importClaudeCode(ctx context.Context, l *ledger) error {
 		homes: []string{".claude", ".config/claude"}, folders: []string{"projects"},
 		isLog: func(name string) bool { return strings.HasSuffix(name, ".jsonl") },
 	}
-	files, err := at.find(l)
-	if err != nil {
-		return err
-	}
-	changed, err := l.changedAmong(ctx, files)
+	changed, err := l.findChanged(ctx, &at)
 	if err != nil || len(changed) == 0 {
 		return err
 	}

@@ -14,16 +14,12 @@ import (
 func importCodex(ctx context.Context, l *ledger) error {
 	at := layout{
 		what: "Codex rollouts (rollout-*.jsonl)", variable: "CODEX_HOME",
-		homes: []string{".codex"}, folders: []string{"sessions", "archived_sessions"},
+		homes: []string{".codex"}, folders: []string{"sessions", "archived_sessions"}, thin: withoutDoubles,
 		isLog: func(name string) bool {
 			return name != "history.jsonl" && strings.HasSuffix(strings.TrimSuffix(name, compressedSuffix), ".jsonl")
 		},
 	}
-	files, err := at.find(l)
-	if err != nil {
-		return err
-	}
-	changed, err := l.changedAmong(ctx, withoutDoubles(files))
+	changed, err := l.findChanged(ctx, &at)
 	if err != nil || len(changed) == 0 {
 		return err
 	}

@@ -6,8 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // NotFoundError means that there was nothing to import.
@@ -36,26 +38,32 @@ type layout struct {
 	// folders hold the logs, inside the tool's folder.
 	folders []string
 	isLog   func(name string) bool
+	// thin, if set, drops the files that others make needless.
+	thin func([]logFile) []logFile
 }
 
 // find lists the logs at the path in l's options, or in the tool's own places.
-func (at *layout) find(l *ledger) ([]logFile, error) {
+func (at *layout) find(l *ledger) (files []logFile, _ error) {
 	places, err := at.places(l.opts.Path)
 	if err != nil {
 		return nil, err
 	}
-	w := walker{isLog: at.isLog, entered: map[string]bool{}}
+	w := walker{isLog: at.isLog, helpers: make(chan struct{}, runtime.GOMAXPROCS(0))}
 	for _, place := range places {
 		if place, err = filepath.Abs(place); err != nil {
 			return nil, err
 		}
-		w.follow(place, true)
+		files = append(files, w.follow(place, true)...)
 	}
-	if len(w.files) == 0 {
+	slices.SortFunc(w.failures, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
+	if len(files) == 0 {
 		return nil, errors.Join(append(w.failures, &NotFoundError{at.what, places})...)
 	}
-	l.result.Files, l.result.Unreadable = len(w.files), w.failures
-	return w.files, nil
+	l.result.Files, l.result.Unreadable = len(files), w.failures
+	if at.thin != nil {
+		files = at.thin(files)
+	}
+	return files, nil
 }
 
 func (at *layout) places(given string) ([]string, error) {
@@ -91,51 +99,67 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// walker collects logs. Unlike filepath.WalkDir it follows links, which is how
-// people move these folders to a larger disk.
+// walker lists logs on all cores, as that is most of a repeated import. Unlike
+// filepath.WalkDir it follows links, which is how people move these folders to a larger disk.
 type walker struct {
-	isLog    func(name string) bool
-	entered  map[string]bool
-	files    []logFile
+	isLog   func(name string) bool
+	helpers chan struct{} // holds a value for each goroutine at work
+	entered sync.Map
+
+	mu       sync.Mutex
 	failures []error
 }
 
 // follow takes a path that may be a link. A file that was asked for is a log whatever its name.
-func (w *walker) follow(path string, askedFor bool) {
+func (w *walker) follow(path string, askedFor bool) []logFile {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		w.fail(err)
 	case info.IsDir():
-		if target, err := filepath.EvalSymlinks(path); err != nil {
-			w.fail(err)
-		} else {
-			w.enter(target)
+		if path, err = filepath.EvalSymlinks(path); err == nil {
+			return w.enter(path)
 		}
 	case info.Mode().IsRegular() && (askedFor || w.isLog(info.Name())):
-		w.files = append(w.files, logFile{path, info})
+		return []logFile{{path, info}}
 	}
+	w.fail(err)
+	return nil
 }
 
-func (w *walker) enter(dir string) {
-	if w.entered[dir] {
-		return
+// enter returns the logs below dir in the order of their names, unless it has been there.
+func (w *walker) enter(dir string) []logFile {
+	if _, again := w.entered.LoadOrStore(dir, true); again {
+		return nil
 	}
-	w.entered[dir] = true
 	entries, err := os.ReadDir(dir)
 	w.fail(err)
-	for _, entry := range entries {
-		if entry.IsDir() {
-			w.enter(filepath.Join(dir, entry.Name()))
-		} else if entry.Type() == fs.ModeSymlink || w.isLog(entry.Name()) {
-			w.follow(filepath.Join(dir, entry.Name()), false)
+	found := make([][]logFile, len(entries))
+	var helped sync.WaitGroup
+	for i, entry := range entries {
+		switch path := filepath.Join(dir, entry.Name()); {
+		case entry.IsDir():
+			select {
+			case w.helpers <- struct{}{}:
+				helped.Go(func() {
+					found[i] = w.enter(path)
+					<-w.helpers
+				})
+			default:
+				found[i] = w.enter(path)
+			}
+		case entry.Type() == fs.ModeSymlink || w.isLog(entry.Name()):
+			found[i] = w.follow(path, false)
 		}
 	}
+	helped.Wait()
+	return slices.Concat(found...)
 }
 
 // fail notes an error, unless it only says that something is gone: the tools delete old logs.
 func (w *walker) fail(err error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
 		w.failures = append(w.failures, err)
 	}
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // batchRows is about how many calls and tool calls go into one transaction.
-const batchRows = 8000
+const batchRows = 6000
 
 // ledger gathers what an import finds, and stores it in batches. A file's
 // bookmark is committed with its rows, so an interrupted import loses nothing.

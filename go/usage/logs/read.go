@@ -24,7 +24,7 @@ const (
 	// bufferSize is all the memory that a line takes, however long it is.
 	bufferSize = 128 << 10
 	// readAhead is how many files may be parsed, but not yet stored.
-	readAhead = 64
+	readAhead = 32
 
 	compressedSuffix = ".zst"
 )
