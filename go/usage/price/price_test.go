@@ -83,7 +83,7 @@ func TestRules(t *testing.T) {
 			`"connection_id": "elsewhere"`: "1000000",
 			`"connection_id": "twice"`:     "null",
 			`"connection_id": "unpriced"`:  "null",
-			`"provider": "q"`:              ">=5000000 [output]",
+			`"provider": "q"`:              "null",
 		}},
 		{"LiteLLM", `{"last_updated": "2026-01-02",
 			"m": {"input_cost_per_token": 1e-6, "output_cost_per_token": 2e-6, "input_cost_per_token_cache_hit": 1e-7,
@@ -133,7 +133,7 @@ func TestRules(t *testing.T) {
 			`"model": "m-empty"`:                 "null",
 			`"service_tier": "batch"`:            "600000",
 			`"service_tier": "batch", "started_at": "2026-05-31T23:59:59Z"`: "350000",
-			`"service_tier": "batch", "started_at": "2025-05-31T00:00:00Z"`: "null",
+			`"service_tier": "batch", "started_at": "2025-05-31T00:00:00Z"`: "1200000",
 			`"service_tier": "flex"`:                                      "null",
 			`"provider": "reseller"`:                                      "1200000",
 			`"provider": "reseller", "service_tier": "batch"`:             "null",
@@ -346,10 +346,10 @@ func FuzzParse(f *testing.F) {
 }
 
 func TestListRateBesideOneAccountsRate(t *testing.T) {
-	table := parse(t, `[{"model": "m", "pricing": {"input_usd_per_million": 2, "output_usd_per_million": 0}},
+	table := parse(t, `[{"model": "m", "connection_id": "p", "pricing": {"input_usd_per_million": 2, "output_usd_per_million": 0}},
 		{"model": "m", "connection_id": "eu", "pricing": {"input_usd_per_million": 1, "out_usd_per_million": 0}}]`)
 	for fields, want := range map[string]string{
-		`"connection_id": "eu"`: ">=1000000 [output]", `"connection_id": "us"`: "2000000", `"provider": "q"`: "2000000",
+		`"connection_id": "eu"`: ">=1000000 [output]", `"connection_id": "us"`: "2000000", `"provider": "q"`: "null",
 	} {
 		if got := describe(table.Cost(call(t, fields))); got != want {
 			t.Errorf("{%s}: got %s, want %s", fields, got, want)

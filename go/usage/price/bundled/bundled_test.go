@@ -93,6 +93,9 @@ func TestCompactFormKeepsEveryPrice(t *testing.T) {
 		for _, m := range p.Models {
 			for _, c := range variations(p.ID, m.ID) {
 				got, want := after.Cost(c), before.Cost(c)
+				if early := c.StartedAt.Before(time.Date(2026, 10, 14, 0, 0, 0, 0, time.UTC)); got == nil && early && *c.ServiceTier != spec.TierStandard {
+					continue // the one difference: TestTierIsNotPricedBeforeItsRatesBegin
+				}
 				if (got == nil) != (want == nil) || got != nil && (got.NanoUSD != want.NanoUSD || !slices.Equal(got.MissingCategories, want.MissingCategories)) {
 					t.Fatalf("%s %s: got %+v, want %+v", p.ID, m.ID, got, want)
 				}

@@ -33,6 +33,9 @@ type Card struct {
 	standard []sheet // the last that holds wins, whole
 	variants []sheet // laid over the standard sheet; the first wins a kind
 	anyTier  bool    // an operator's own rates apply to every service tier
+	// In a genai-prices file, a tier has the standard rates until its own begin.
+	// The bundled table gives no cost then, as they would overstate a batch.
+	standardUntilVariant bool
 }
 
 // sheet is a set of rates, and when they apply.
@@ -86,6 +89,8 @@ func (c *Card) Rates(at time.Time, tier spec.ServiceTier, promptSize int64) (Rat
 		if v := &c.variants[i]; v.tier == tier && v.period.holds(at) {
 			tierPriced = true
 			rates.fill(v, promptSize)
+		} else if v.tier == tier && c.standardUntilVariant {
+			tierPriced = true
 		}
 	}
 	current := len(c.standard) - 1

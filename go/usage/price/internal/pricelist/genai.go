@@ -105,7 +105,7 @@ func (r *genAIReader) model(entry object) (m catalogModel, err error) {
 	if match == nil {
 		return m, errors.New(`it has no "match"`)
 	}
-	m = catalogModel{match: r.pattern(match), card: &Card{Snapshot: r.snapshot}}
+	m = catalogModel{match: r.pattern(match), card: &Card{Snapshot: r.snapshot, standardUntilVariant: true}}
 	if m.card.standard, err = r.sheets(standard, false); err != nil {
 		return m, err
 	}

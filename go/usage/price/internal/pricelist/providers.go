@@ -112,15 +112,14 @@ func readCapturedAt(value jsontext.Value) (*time.Time, error) {
 	return capturedAt(time.UnixMicro(int64(math.Round(seconds * 1e6))))
 }
 
-// find settles between entries of one model by the call's connection, else
-// its provider, else takes the one that names no connection.
+// find settles between entries of one model by the call's connection, else its provider.
 func (x providersIndex) find(m Model) *Card {
 	entries := x[m.Name]
 	if len(entries) == 1 {
 		return entries[0].card
 	}
-	for _, connection := range []string{cmp.Or(m.Connection, m.Provider), m.Provider, ""} {
-		isOn := func(e providersEntry) bool { return e.connection == connection }
+	for _, connection := range []string{m.Connection, m.Provider} {
+		isOn := func(e providersEntry) bool { return connection != "" && e.connection == connection }
 		if i := slices.IndexFunc(entries, isOn); i >= 0 {
 			if slices.ContainsFunc(entries[i+1:], isOn) {
 				return nil
