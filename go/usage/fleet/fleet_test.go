@@ -35,6 +35,11 @@ func intercept(t *testing.T, server string, around func(w http.ResponseWriter, r
 	return proxy.URL
 }
 
+func sharded(t *testing.T, servers []*clickhousetest.Server) (*fleet.Fleet, fleet.SyncOptions) {
+	cluster := clickhouse.Cluster{Name: clickhousetest.ClusterName, Servers: []*clickhouse.Client{connect(t, servers[1].URL, anyone)}}
+	return fleet.New(connect(t, servers[0].URL, anyone)), fleet.SyncOptions{Cluster: cluster}
+}
+
 func number(t *testing.T, db *clickhouse.Client, query string) (n int64) {
 	t.Helper()
 	must(t, db.Query(t.Context(), query, func(row *clickhouse.Row) error {
@@ -201,8 +206,7 @@ func TestPercentilesAreNearestRank(t *testing.T) {
 func TestFollowOutlastsAServer(t *testing.T) {
 	t.Parallel()
 	servers := startCluster(t, 2)
-	f := fleet.New(connect(t, servers[0].URL, anyone))
-	options := fleet.SyncOptions{Cluster: clickhouse.Cluster{Name: clickhousetest.ClusterName, Servers: []*clickhouse.Client{connect(t, servers[1].URL, anyone)}}}
+	f, options := sharded(t, servers)
 	w := newWorld(t, 4)
 	w.hosts = w.hosts[:1]
 

@@ -31,15 +31,10 @@ type step struct {
 // batch is the runs that changed in a range of revisions, read from one snapshot.
 type batch struct {
 	Sent
-	removals []removal
-	cursor   cursor // after it
-	head     int64  // the store's last revision
-}
-
-// removal says that the rows of a run below a version are gone.
-type removal struct {
-	runID   string
-	version uint64
+	removals   []removal
+	straddlers []straddler
+	cursor     cursor // after it
+	head       int64  // the store's last revision
 }
 
 const (
@@ -47,8 +42,9 @@ const (
 	insertBytes    = 16 << 20 // held back at most, before an insert
 )
 
-// reader turns a store's changes into steps. It copies columns as they are
-// stored, which is several times faster than building events from them.
+// reader turns a store's changes into steps. They are those of
+// [store.Store.Changes], but it copies columns as they are stored, which is
+// several times faster than building events from them.
 type reader struct {
 	store  *store.Store
 	cursor cursor
@@ -95,6 +91,9 @@ func (r *reader) readBatch(ctx context.Context, conn *sql.Conn) error {
 		}
 	}
 	if err := r.readRemovals(ctx, conn, b, bounds); err != nil {
+		return err
+	}
+	if err := readStraddlers(ctx, conn, b, bounds[:2]); err != nil {
 		return err
 	}
 	r.cursor = b.cursor
@@ -210,6 +209,24 @@ func (r *reader) readRemovals(ctx context.Context, conn *sql.Conn, b *batch, bou
 			return err
 		}
 		b.removals, b.Deletions = append(b.removals, removal{runID, r.version(rankEdited, revision)}), b.Deletions+deleted
+	}
+	return rows.Err()
+}
+
+func readStraddlers(ctx context.Context, conn *sql.Conn, b *batch, revisions []any) error {
+	rows, err := conn.QueryContext(ctx, `SELECT run_id, started_at, latest_at FROM runs
+		WHERE revision > ? AND revision <= ? AND (summary_revision = 0 OR started_at / 86400000000 <> latest_at / 86400000000)`, revisions...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var runID string
+		var start, end int64
+		if err := rows.Scan(&runID, &start, &end); err != nil {
+			return err
+		}
+		b.straddlers = append(b.straddlers, straddler{runID, dayRange{clickhouse.Day(start), clickhouse.Day(end)}})
 	}
 	return rows.Err()
 }

@@ -16,15 +16,18 @@ import (
 	"github.com/runtally/runtally/spec"
 )
 
+// recorded returns an id as the recorder wrote it, since a host may ask by its own name for a run or chat.
+func recorded(id spec.ID) string { return string(spec.CleanID(string(id))) }
+
 // Run is [store.Store.Run] for the whole fleet.
 func (f *Fleet) Run(ctx context.Context, id spec.ID) (*store.Run, error) {
 	return fromExcerpt(ctx, f, func(e *excerpt) (*store.Run, error) {
-		subagents, err := e.selectIDs(ctx, "WHERE "+is("parent_run_id", id))
+		subagents, err := e.selectIDs(ctx, "WHERE "+is("parent_run_id", recorded(id)))
 		if err == nil {
 			err = e.fetch(ctx, subagents, runs)
 		}
 		if err == nil {
-			err = e.fetch(ctx, []string{string(id)}, tables.ClickHouseTables...)
+			err = e.fetch(ctx, []string{recorded(id)}, tables.ClickHouseTables...)
 		}
 		if err != nil {
 			return nil, err
@@ -36,7 +39,7 @@ func (f *Fleet) Run(ctx context.Context, id spec.ID) (*store.Run, error) {
 // UsageSummary is [store.Store.UsageSummary] for the whole fleet.
 func (f *Fleet) UsageSummary(ctx context.Context, id spec.ID) (*spec.RunUsageSummary, error) {
 	return fromExcerpt(ctx, f, func(e *excerpt) (*spec.RunUsageSummary, error) {
-		if err := e.fetch(ctx, []string{string(id)}, runs, calls); err != nil {
+		if err := e.fetch(ctx, []string{recorded(id)}, runs, calls); err != nil {
 			return nil, err
 		}
 		return e.store.UsageSummary(ctx, id)
@@ -46,7 +49,7 @@ func (f *Fleet) UsageSummary(ctx context.Context, id spec.ID) (*spec.RunUsageSum
 // UsageSummariesFor is [store.Store.UsageSummariesFor] for the whole fleet.
 func (f *Fleet) UsageSummariesFor(ctx context.Context, session spec.ID) ([]*spec.RunUsageSummary, error) {
 	return fromExcerpt(ctx, f, func(e *excerpt) ([]*spec.RunUsageSummary, error) {
-		ids, err := e.selectIDs(ctx, "WHERE "+is("session_id", session))
+		ids, err := e.selectIDs(ctx, "WHERE "+is("session_id", recorded(session)))
 		if err == nil {
 			err = e.fetch(ctx, ids, runs, calls)
 		}
@@ -94,7 +97,7 @@ func selection(query store.RunQuery) string {
 	days, condition := within(w)
 	clauses := "FINAL WHERE " + days.condition() + " AND " + condition
 	if query.Session != "" {
-		clauses += " AND " + is("session_id", query.Session)
+		clauses += " AND " + is("session_id", recorded(query.Session))
 	}
 	order := "latest_at"
 	if query.Order == store.Dearest {

@@ -5,10 +5,8 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	mathrand "math/rand/v2"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -48,16 +46,21 @@ func (f *Fleet) Sync(ctx context.Context, s *store.Store, options SyncOptions) (
 		return Sent{}, err
 	}
 	r := &reader{store: s, steps: make(chan step, 1)}
-	mark, err := s.Mark(ctx, markScope, id)
-	if err == nil && mark != nil && !options.Resend {
+	w := &sender{Fleet: f, store: s, id: id, progress: options.Progress}
+	switch mark, markErr := s.Mark(ctx, markScope, id); {
+	case markErr != nil:
+		err = markErr
+	case mark == nil: // from now on, Unsent knows that the store has a fleet
+		err = w.save(ctx, cursor{})
+	case !options.Resend:
 		err = json.Unmarshal(mark, &r.cursor)
 	}
 	if err != nil {
 		return Sent{}, err
 	}
+	w.start = r.cursor.After
 
 	// SQLite is read while ClickHouse takes in the rows before.
-	w := &sender{Fleet: f, store: s, id: id, start: r.cursor.After, progress: options.Progress}
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(r.steps)
@@ -127,11 +130,12 @@ func (w *sender) finish(ctx context.Context, b *batch) error {
 			return err
 		}
 	}
-	mark, err := json.Marshal(b.cursor)
-	if err == nil {
-		_, err = w.store.Write(ctx, store.Batch{Marks: []store.Mark{{Scope: markScope, Key: w.id, Value: mark}}}, store.Options{})
+	for straddlers := range slices.Chunk(b.straddlers, idsPerQuery) {
+		if err := w.unite(ctx, straddlers); err != nil {
+			return err
+		}
 	}
-	if err != nil {
+	if err := w.save(ctx, b.cursor); err != nil {
 		return err
 	}
 	w.sent = Sent{w.sent.Runs + b.Runs, w.sent.Calls + b.Calls, w.sent.Deletions + b.Deletions}
@@ -141,24 +145,12 @@ func (w *sender) finish(ctx context.Context, b *batch) error {
 	return nil
 }
 
-// remove replaces the older rows of some runs with blank ones marked _deleted.
-// Only the server still knows their keys.
-func (w *sender) remove(ctx context.Context, removals []removal) error {
-	var ids, versions []string
-	for _, r := range removals {
-		ids, versions = append(ids, clickhouse.Quote(r.runID)), append(versions, fmt.Sprint(r.version))
+func (w *sender) save(ctx context.Context, c cursor) error {
+	mark, err := json.Marshal(c)
+	if err == nil {
+		_, err = w.store.Write(ctx, store.Batch{Marks: []store.Mark{{Scope: markScope, Key: w.id, Value: mark}}}, store.Options{})
 	}
-	idList := strings.Join(ids, ", ")
-	version := fmt.Sprintf("arrayElement([%s], indexOf([%s], run_id))", strings.Join(versions, ", "), idList)
-	for _, t := range tables.ClickHouseTables {
-		if err := w.db.InsertSelect(ctx, fmt.Sprintf(`INSERT INTO %s (%s, _version, _deleted)
-			SELECT %[2]s, removal, 1 FROM (
-				SELECT %[2]s, max(_version) AS newest, any(%s) AS removal FROM %[1]s WHERE run_id IN (%[4]s) GROUP BY %[2]s
-			) WHERE newest < removal`, w.db.Name(t.Name), t.SortingKey(), version, idList)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
 // maxPause is the longest that Follow waits between tries.
