@@ -51,27 +51,52 @@ type straddler struct {
 // unite leaves one copy of each row of some runs. The server does that by
 // itself only within a day.
 func (f *Fleet) unite(ctx context.Context, straddlers []straddler) error {
-	var ids, doubled []string
-	var days dayRange
-	for _, s := range straddlers {
-		ids, days = append(ids, s.runID), days.including(max(s.days.first-1, 1)).including(s.days.last+1)
-	}
-	err := f.db.Query(ctx, "SELECT DISTINCT run_id FROM ("+f.outranked(runs, days.condition()+" AND run_id IN "+list(ids))+")",
-		func(row *clickhouse.Row) error {
-			doubled = append(doubled, row.Text())
-			return nil
-		})
-	if err != nil || len(doubled) == 0 {
+	doubled, err := f.doubled(ctx, straddlers)
+	if err != nil {
 		return err
 	}
 	// The runs come last, so that after a failure the next try finds them again.
 	others := slices.DeleteFunc(slices.Clone(tables.ClickHouseTables), func(t *clickhouse.Table) bool { return t == runs })
-	for _, t := range append(others, runs) {
-		if err := f.blank(ctx, t, f.outranked(t, "run_id IN "+list(doubled))); err != nil {
-			return err
+	for ids := range slices.Chunk(doubled, idsPerQuery) {
+		for _, t := range append(others, runs) {
+			if err := f.blank(ctx, t, f.outranked(t, "run_id IN "+list(ids))); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+// rowsPerLookup is about how many runs the server can go through in the time that it takes to look up one.
+const rowsPerLookup = 20
+
+// doubled returns the straddlers that count on several days, and perhaps other such runs.
+func (f *Fleet) doubled(ctx context.Context, straddlers []straddler) (ids []string, err error) {
+	var conditions []string
+	var all dayRange
+	for chunk := range slices.Chunk(straddlers, idsPerQuery) {
+		var ids []string
+		var days dayRange
+		for _, s := range chunk {
+			ids, days = append(ids, s.runID), days.including(max(s.days.first-1, 1)).including(s.days.last+1)
+		}
+		conditions, all = append(conditions, days.condition()+" AND run_id IN "+list(ids)), all.including(days.first).including(days.last)
+	}
+	if len(conditions) > 1 {
+		err = f.db.Query(ctx, "SELECT count() FROM "+f.db.Name(runs.Name)+" WHERE "+all.condition(), func(row *clickhouse.Row) error {
+			if row.Int() <= rowsPerLookup*int64(len(straddlers)) {
+				conditions = []string{all.condition()}
+			}
+			return nil
+		})
+	}
+	for i := 0; i < len(conditions) && err == nil; i++ {
+		err = f.db.Query(ctx, "SELECT DISTINCT run_id FROM ("+f.outranked(runs, conditions[i])+")", func(row *clickhouse.Row) error {
+			ids = append(ids, row.Text())
+			return nil
+		})
+	}
+	return ids, err
 }
 
 // outranked selects a blank for each row that has a higher version on another

@@ -44,6 +44,14 @@ func (w *world) straddleMidnight(f *fleet.Fleet) {
 			return s
 		}
 	}
+	totals := func(s source) (any, error) {
+		usage, err := report.Usage(w.Context(), s, report.ByAgent, report.Window{Since: midnight.AddDate(0, 0, -2), Until: midnight.AddDate(0, 0, 2)})
+		if err != nil {
+			return nil, err
+		}
+		row := usage.Rows[0].(report.AgentRow)
+		return []any{row.RunCount, row.Sums}, nil
+	}
 	late := callAt(0, 1)
 	for i, parts := range [][2]func(spec.ID) event.Event{
 		{summary(-1, 2, late), live(late)},
@@ -52,20 +60,21 @@ func (w *world) straddleMidnight(f *fleet.Fleet) {
 		{live(callAt(0, -1)), live(callAt(1, 1))},
 		{summary(1, 2, late), live(callAt(0, -600))}, // the copies of the call disagree too
 	} {
-		for first := range 2 {
+		for first := range 2 { // the younger store outranks the older
 			id := spec.ID(fmt.Sprint("straddler-", i, "-", first))
 			w.tell(f, first, parts[0](id))
 			w.tell(f, 1-first, parts[1](id))
-			w.same(f, string(id), func(s source) (any, error) {
-				usage, err := report.Usage(w.Context(), s, report.ByAgent, report.Window{Since: midnight.AddDate(0, 0, -2), Until: midnight.AddDate(0, 0, 2)})
-				if err != nil {
-					return nil, err
-				}
-				row := usage.Rows[0].(report.AgentRow)
-				return []any{row.RunCount, row.Sums}, nil
-			})
+			w.same(f, string(id), totals)
 		}
 	}
+	for host, part := range []func(spec.ID) event.Event{summary(-1, 2, late), live(late)} {
+		var events []event.Event
+		for i := range 1200 { // more than one query can name
+			events = append(events, part(runID(i)))
+		}
+		w.tell(f, host, events...)
+	}
+	w.same(f, "many at once", totals)
 }
 
 func TestARunOnTwoHostsCountsOnceAcrossMidnight(t *testing.T) {

@@ -130,10 +130,8 @@ func (w *sender) finish(ctx context.Context, b *batch) error {
 			return err
 		}
 	}
-	for straddlers := range slices.Chunk(b.straddlers, idsPerQuery) {
-		if err := w.unite(ctx, straddlers); err != nil {
-			return err
-		}
+	if err := w.unite(ctx, b.straddlers); err != nil {
+		return err
 	}
 	if err := w.save(ctx, b.cursor); err != nil {
 		return err
