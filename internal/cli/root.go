@@ -186,7 +186,7 @@ func (a *app) report(cmd *cobra.Command, err error) int {
 	if errors.Is(err, errReported) {
 		return exitFailed
 	}
-	for line := range strings.Lines("runtally: " + strings.TrimSpace(err.Error())) {
+	for line := range strings.Lines("runtally: " + withoutCredentials(strings.TrimSpace(err.Error()))) {
 		a.notef("%s", strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  "))
 	}
 	if errors.As(err, new(usageError)) {

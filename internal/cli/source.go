@@ -1,24 +1,18 @@
 package cli
 
 import (
-	"context"
+	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/runtally/runtally/go/usage/fleet"
-	"github.com/runtally/runtally/go/usage/report"
-	"github.com/runtally/runtally/go/usage/store"
-	"github.com/runtally/runtally/spec"
+	"github.com/runtally/runtally/go/usage/server"
 )
 
 // usageSource is what reports are read from: this machine's store, or a fleet.
 type usageSource interface {
-	report.Source
-	Run(ctx context.Context, id spec.ID) (*store.Run, error)
-	Runs(ctx context.Context, query store.RunQuery) ([]report.RunRow, error)
-	UsageSummary(ctx context.Context, id spec.ID) (*spec.RunUsageSummary, error)
-	UsageSummariesFor(ctx context.Context, session spec.ID) ([]*spec.RunUsageSummary, error)
-	Close() error
+	server.Source
+	io.Closer
 }
 
 func addFromFlag(cmd *cobra.Command) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -127,6 +128,12 @@ func withSyncCure(err error) error {
 		return fmt.Errorf("%w; give each with --shard URL", err)
 	}
 	return err
+}
+
+// withoutCredentials hides those of any URL in a message, which may quote an
+// argument that was meant for --to or --from.
+func withoutCredentials(message string) string {
+	return regexp.MustCompile(`://\S*@`).ReplaceAllString(message, "://***@")
 }
 
 // clickHouseConfig is the [clickhouse] part of config.toml.

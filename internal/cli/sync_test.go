@@ -85,6 +85,13 @@ func (h fleetHost) expectServed(from string, answers map[string]string) {
 	}
 }
 
+func TestAMisplacedURLShowsNoPassword(t *testing.T) {
+	h, url := fleetHost{T: t, dir: t.TempDir()}, "http://u:"+clickhousetest.Password+"@127.0.0.1:1/usage"
+	for _, args := range [][]string{{"sync", url}, {"sync", "-to=" + url}, {"usage", "--by", url}, {url}} {
+		h.expect(exitUsage, "http://***@", args...)
+	}
+}
+
 func TestSync(t *testing.T) {
 	servers, err := clickhousetest.StartCluster(t.TempDir(), 2)
 	if errors.Is(err, clickhousetest.ErrMissing) {

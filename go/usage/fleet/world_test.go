@@ -1,7 +1,6 @@
 package fleet_test
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 	"github.com/runtally/runtally/go/usage/fleet"
 	"github.com/runtally/runtally/go/usage/price"
 	"github.com/runtally/runtally/go/usage/report"
+	"github.com/runtally/runtally/go/usage/server"
 	"github.com/runtally/runtally/go/usage/store"
 	"github.com/runtally/runtally/internal/clickhousetest"
 	"github.com/runtally/runtally/internal/testenv"
@@ -169,13 +169,7 @@ func (w *world) sync(f *fleet.Fleet, options fleet.SyncOptions) {
 }
 
 // source is what a store and a fleet have in common.
-type source interface {
-	report.Source
-	Run(ctx context.Context, id spec.ID) (*store.Run, error)
-	Runs(ctx context.Context, query store.RunQuery) ([]report.RunRow, error)
-	UsageSummary(ctx context.Context, id spec.ID) (*spec.RunUsageSummary, error)
-	UsageSummariesFor(ctx context.Context, session spec.ID) ([]*spec.RunUsageSummary, error)
-}
+type source = server.Source
 
 func (w *world) same(f *fleet.Fleet, what string, ask func(source) (any, error)) {
 	w.Helper()
