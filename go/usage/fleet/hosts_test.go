@@ -34,11 +34,11 @@ func (w *world) straddleMidnight(f *fleet.Fleet) {
 	live := func(call spec.Call) func(spec.ID) event.Event {
 		return func(id spec.ID) event.Event { return &spec.LLMCall{RunID: id, TraceID: "t", Call: call} }
 	}
-	summary := func(start, end time.Duration, calls ...spec.Call) func(spec.ID) event.Event {
+	summary := func(start time.Duration, calls ...spec.Call) func(spec.ID) event.Event {
 		return func(id spec.ID) event.Event {
 			s := &spec.RunUsageSummary{
 				RunID: id, TraceID: "t", TerminalReason: spec.RunCompleted, Calls: calls,
-				StartedAt: midnight.Add(start * time.Minute), FinishedAt: midnight.Add(end * time.Minute),
+				StartedAt: midnight.Add(start * time.Minute), FinishedAt: midnight.Add(2 * time.Minute),
 			}
 			s.RollUp()
 			return s
@@ -54,11 +54,11 @@ func (w *world) straddleMidnight(f *fleet.Fleet) {
 	}
 	late := callAt(0, 1)
 	for i, parts := range [][2]func(spec.ID) event.Event{
-		{summary(-1, 2, late), live(late)},
-		{live(late), summary(-1, 2, late)},
-		{summary(-1, 2, late), live(callAt(1, 1))}, // a call that the summary leaves out still counts
+		{summary(-1, late), live(late)},
+		{live(late), summary(-1, late)},
+		{summary(-1, late), live(callAt(1, 1))}, // a call that the summary leaves out still counts
 		{live(callAt(0, -1)), live(callAt(1, 1))},
-		{summary(1, 2, late), live(callAt(0, -600))}, // the copies of the call disagree too
+		{summary(1, late), live(callAt(0, -600))}, // the copies of the call disagree too
 	} {
 		for first := range 2 { // the younger store outranks the older
 			id := spec.ID(fmt.Sprint("straddler-", i, "-", first))
@@ -67,7 +67,7 @@ func (w *world) straddleMidnight(f *fleet.Fleet) {
 			w.same(f, string(id), totals)
 		}
 	}
-	for host, part := range []func(spec.ID) event.Event{summary(-1, 2, late), live(late)} {
+	for host, part := range []func(spec.ID) event.Event{summary(-1, late), live(late)} {
 		var events []event.Event
 		for i := range 1200 { // more than one query can name
 			events = append(events, part(runID(i)))
