@@ -30,7 +30,8 @@ check: ts/node_modules ## Fail if a generated file is out of date
 test: test-go test-ts ## Run every test
 
 test-go: $(patsubst %/package.json,%/node_modules,$(wildcard e2e/package.json))
-	for module in $(MODULES); do (cd $$module && go test ./...) || exit; done
+	$(SQLC) version # the tests run it, and its first build takes minutes
+	for module in $(MODULES); do (cd $$module && go test -timeout 30m ./...) || exit; done
 
 test-race: ## Run the recorder's tests under the race detector, which needs a C compiler
 	CGO_ENABLED=1 go test -race ./go/usage ./examples/agent

@@ -180,12 +180,22 @@ func (p PriceSnapshot) key() snapshotKey {
 }
 
 func repeatsAttempt(calls []Call) bool {
-	ids := make([]ID, 0, 16) // stays on the stack for a usual run
-	for i := range calls {
-		ids = append(ids, calls[i].AttemptID)
+	const few = 16 // up to here, comparing each pair is quicker than hashing
+	if len(calls) > few {
+		seen := make(map[ID]bool, len(calls))
+		for i := range calls {
+			seen[calls[i].AttemptID] = true
+		}
+		return len(seen) < len(calls)
 	}
-	slices.Sort(ids)
-	return len(slices.Compact(ids)) < len(calls)
+	for i := range calls {
+		for j := range i {
+			if calls[i].AttemptID == calls[j].AttemptID {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // sum adds up the values that are known.

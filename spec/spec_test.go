@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -95,6 +96,10 @@ func TestInconsistentSummaries(t *testing.T) {
 		"cost: the sum":     func(s *s) { s.Cost.NanoUSD-- },
 		"cost: null":        func(s *s) { s.Cost = nil },
 		"cost: undercounts": func(s *s) { s.Cost.NanoUSD, s.Calls[1].Cost = s.Calls[0].Cost.NanoUSD, nil },
+		"attempt_id: among many": func(s *s) {
+			s.Calls = slices.Repeat(s.Calls, 20)
+			s.RollUp()
+		},
 		"totals: 2^64": func(s *s) {
 			for i := range 4096 {
 				call := spec.Call{AttemptID: spec.ID(fmt.Sprint(i)), Provider: "p", Model: "m", TerminalReason: spec.CallCompleted, Cost: &spec.Cost{Estimated: true}}

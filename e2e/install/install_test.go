@@ -85,6 +85,7 @@ func TestGoGet(t *testing.T) {
 
 func TestArchive(t *testing.T) {
 	run, dir, _ := outside(t)
+	testenv.Program(t, "shasum")
 	run("env", "VERSION=v1.2.3", "DIST="+dir, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH, "sh", testenv.Root("tools", "dist.sh"))
 	name := "runtally_v1.2.3_" + runtime.GOOS + "_" + runtime.GOARCH
 	run("shasum", "-c", "checksums.txt")

@@ -104,6 +104,10 @@ func EncodeMap[M ~map[K]V, K comparable, V any](e *Encoder, m M, encodeKey func(
 	if !e.open('{') {
 		return
 	}
+	if len(m) == 0 {
+		e.close('}')
+		return
+	}
 	entries := make([]entry[K, V], 0, len(m))
 	start := len(e.buf)
 	for key, value := range m {

@@ -48,7 +48,7 @@ events give the same store, in any order and however often they come.
 func tuneCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(300)
-		debug.SetMemoryLimit(100 << 20)
+		debug.SetMemoryLimit(88 << 20)
 	}
 }
 
