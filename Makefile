@@ -49,7 +49,7 @@ lint-ts: ts/node_modules
 	cd ts && npm run lint
 
 bench: ts/node_modules $(patsubst %/package.json,%/node_modules,$(wildcard bench/package.json)) ## Time runtally beside its peers; RUN=regexp picks rows
-	cd bench && go run . -run '$(RUN)'
+	@cd bench && go run . -run '$(RUN)'
 
 prices: ## Rebuild the bundled price table from this release of @pydantic/genai-prices
 	go run ./go/usage/price/internal/bundle -release 0.1.13 -date 2026-10-15 -out go/usage/price/bundled

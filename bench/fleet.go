@@ -57,9 +57,6 @@ func prepareSync(env *race.Env) ([]race.Contender, error) {
 		{Name: "runtally", Run: race.Command(func() (*exec.Cmd, error) {
 			return exec.Command(binary, "sync", "--data-dir", dir, "--to", db.String()), db.Exec(context.Background(), "DROP DATABASE IF EXISTS usage")
 		})},
-		{Name: "the goal of 100,000 calls a second (not a measurement)", Target: 1, Run: func(n int) (race.Cost, error) {
-			return race.Cost{Time: time.Duration(n) * 10 * time.Second}, nil
-		}},
 	}, err
 }
 

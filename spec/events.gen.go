@@ -1115,7 +1115,11 @@ func matchID(s string) bool {
 	return m.Run(idChars, 1, -1) && m.End()
 }
 
-var idRule = &event.StringRule{MaxLength: new(128), Patterns: []event.Pattern{{Source: "^[A-Za-z0-9._:-]+$", Match: matchID}}, Plain: true}
+var idRule = &event.StringRule{
+	MaxLength:  new(128),
+	Patterns:   []event.Pattern{{Source: "^[A-Za-z0-9._:-]+$", Match: matchID}},
+	PlainChars: idChars,
+}
 
 var labelChars = event.NewClass(" ~\u00a0\U0010ffff")
 
@@ -1124,26 +1128,62 @@ func matchLabel(s string) bool {
 	return m.Run(labelChars, 1, -1) && m.End()
 }
 
-var labelRule = &event.StringRule{MaxLength: new(200), Patterns: []event.Pattern{{Source: `^[^\x00-\x1f\x7f-\x9f]+$`, Match: matchLabel}}}
+var labelPlainChars = event.NewClass(" !#[]~")
 
-var callOutcomeRule = &event.StringRule{Enum: []string{"completed", "failed", "cancelled"}, Plain: true}
+var labelRule = &event.StringRule{
+	MaxLength:  new(200),
+	Patterns:   []event.Pattern{{Source: `^[^\x00-\x1f\x7f-\x9f]+$`, Match: matchLabel}},
+	PlainChars: labelPlainChars,
+}
 
-var exceptionTypeRule = &event.StringRule{MaxLength: new(128), Patterns: []event.Pattern{event.Regexp(`^[A-Za-z_]\w*((\.|::|\$)[A-Za-z_]\w*)*$`)}}
+var callOutcomeRule = &event.StringRule{
+	Enum:      []string{"completed", "failed", "cancelled"},
+	PlainEnum: true,
+}
 
-var serviceTierRule = &event.StringRule{Enum: []string{"standard", "batch", "flex", "priority", "other"}, Plain: true}
+var exceptionTypeRule = &event.StringRule{
+	MaxLength: new(128),
+	Patterns:  []event.Pattern{event.Regexp(`^[A-Za-z_]\w*((\.|::|\$)[A-Za-z_]\w*)*$`)},
+}
 
-var cachePlanRule = &event.StringRule{Enum: []string{"automatic", "explicit", "disabled"}, Plain: true}
+var serviceTierRule = &event.StringRule{
+	Enum:      []string{"standard", "batch", "flex", "priority", "other"},
+	PlainEnum: true,
+}
 
-var cacheResultRule = &event.StringRule{Enum: []string{"hit", "miss", "bypass", "unknown"}, Plain: true}
+var cachePlanRule = &event.StringRule{
+	Enum:      []string{"automatic", "explicit", "disabled"},
+	PlainEnum: true,
+}
 
-var invalidationReasonRule = &event.StringRule{Enum: []string{"expired", "model_changed", "system_changed", "tools_changed", "prefix_changed", "too_short", "other"}, Plain: true}
+var cacheResultRule = &event.StringRule{
+	Enum:      []string{"hit", "miss", "bypass", "unknown"},
+	PlainEnum: true,
+}
 
-var categoryRule = &event.StringRule{Enum: []string{"input", "output", "reasoning", "cache_read", "cache_write"}, Plain: true}
+var invalidationReasonRule = &event.StringRule{
+	Enum:      []string{"expired", "model_changed", "system_changed", "tools_changed", "prefix_changed", "too_short", "other"},
+	PlainEnum: true,
+}
 
-var retryReasonRule = &event.StringRule{Enum: []string{"rate_limit", "overloaded", "server_error", "timeout", "transport", "auth_refresh", "other"}, Plain: true}
+var categoryRule = &event.StringRule{
+	Enum:      []string{"input", "output", "reasoning", "cache_read", "cache_write"},
+	PlainEnum: true,
+}
 
-var runOutcomeRule = &event.StringRule{Enum: []string{"completed", "failed", "cancelled", "max_turns"}, Plain: true}
+var retryReasonRule = &event.StringRule{
+	Enum:      []string{"rate_limit", "overloaded", "server_error", "timeout", "transport", "auth_refresh", "other"},
+	PlainEnum: true,
+}
 
-var toolStatusRule = &event.StringRule{Enum: []string{"success", "error"}, Plain: true}
+var runOutcomeRule = &event.StringRule{
+	Enum:      []string{"completed", "failed", "cancelled", "max_turns"},
+	PlainEnum: true,
+}
 
-var toolCallV0StatusRule = &event.StringRule{Enum: []string{"success", "error", "retry_then_success", "expected_no_result"}, Plain: true}
+var toolStatusRule = &event.StringRule{Enum: []string{"success", "error"}, PlainEnum: true}
+
+var toolCallV0StatusRule = &event.StringRule{
+	Enum:      []string{"success", "error", "retry_then_success", "expected_no_result"},
+	PlainEnum: true,
+}

@@ -30,8 +30,7 @@ func (p *printer) pattern(source, hint string) string {
 			tests = append(tests, p.code("m.Literal(%s)", quote(string(r.literal))))
 			continue
 		}
-		class := p.declare(model.Unexported(hint)+"Chars", p.code("var NAME = event.NewClass(%s)", strconv.Quote(string(r.ranges))))
-		tests = append(tests, p.code("m.Run(%s, %d, %d)", class, r.least, r.most))
+		tests = append(tests, p.code("m.Run(%s, %d, %d)", p.class(r.ranges, hint), r.least, r.most))
 	}
 	if toEnd {
 		tests = append(tests, "m.End()")
@@ -96,16 +95,29 @@ func neverGoesBack(runs []run) bool {
 	return true
 }
 
-// escaped holds the ranges of the characters that JSON escapes, or that have to be checked as UTF-8.
-var escaped = []rune{0, 0x1f, '"', '"', '\\', '\\', 0x80, unicode.MaxRune}
+// needsEscape reports whether JSON escapes r, or has to check it as UTF-8.
+func needsEscape(r rune) bool { return r < ' ' || r == '"' || r == '\\' || r > unicode.MaxASCII }
 
-func needsEscape(r rune) bool { return overlap([]rune{r, r}, escaped) }
+// plainChars returns, for a pattern such as ^[a-z]+$, the ranges of its class that need no escape.
+func plainChars(source string) (ranges []rune) {
+	runs, _, ok := runsOf(source)
+	if !ok || len(runs) != 1 || runs[0].least > 1 || runs[0].most >= 0 {
+		return nil
+	}
+	for r := range rune(unicode.MaxASCII + 1) {
+		switch last := len(ranges) - 1; {
+		case needsEscape(r) || !overlap([]rune{r, r}, runs[0].ranges):
+		case last > 0 && ranges[last] == r-1:
+			ranges[last] = r
+		default:
+			ranges = append(ranges, r, r)
+		}
+	}
+	return ranges
+}
 
-func takesOnlyPlainText(source string) bool {
-	runs, toEnd, ok := runsOf(source)
-	return ok && toEnd && !slices.ContainsFunc(runs, func(r run) bool {
-		return overlap(r.ranges, escaped) || slices.ContainsFunc(r.literal, needsEscape)
-	})
+func (p *printer) class(ranges []rune, hint string) string {
+	return p.declare(model.Unexported(hint)+"Chars", p.code("var NAME = event.NewClass(%s)", strconv.Quote(string(ranges))))
 }
 
 func overlap(a, b []rune) bool {

@@ -15,7 +15,15 @@ func (p *printer) rule(kind, hint string, fields []string) string {
 	if len(fields) == 0 {
 		return "nil"
 	}
-	return p.declare(model.Unexported(hint)+"Rule", p.code("var NAME = &event.%s{%s}", kind, strings.Join(fields, ", ")))
+	return p.declare(model.Unexported(hint)+"Rule", p.code("var NAME = &event.%s{%s}", kind, literalBody(fields)))
+}
+
+// literalBody puts the fields of a long literal on lines of their own.
+func literalBody(fields []string) string {
+	if line := strings.Join(fields, ", "); len(line) <= 60 {
+		return line
+	}
+	return "\n" + strings.Join(fields, ",\n") + ",\n"
 }
 
 func (p *printer) stringRule(t *model.Type, hint string) string {
@@ -27,7 +35,7 @@ func (p *printer) stringRule(t *model.Type, hint string) string {
 		}
 		fields := []string{"Enum: []string{" + quoteAll(values) + "}"}
 		if !strings.ContainsFunc(strings.Join(values, ""), needsEscape) {
-			fields = append(fields, "Plain: true")
+			fields = append(fields, "PlainEnum: true")
 		}
 		return p.rule("StringRule", hint, fields)
 	}
@@ -41,8 +49,8 @@ func (p *printer) stringRule(t *model.Type, hint string) string {
 			patterns[i] = p.pattern(re.String(), hint)
 		}
 		fields = append(fields, p.code("Patterns: []event.Pattern{%s}", strings.Join(patterns, ", ")))
-		if takesOnlyPlainText(r.Patterns[0].String()) {
-			fields = append(fields, "Plain: true")
+		if chars := plainChars(r.Patterns[0].String()); chars != nil && len(r.Patterns) == 1 && r.Format == "" {
+			fields = append(fields, "PlainChars: "+p.class(chars, hint+"Plain"))
 		}
 	}
 	return p.rule("StringRule", hint, fields)

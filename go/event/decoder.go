@@ -201,7 +201,9 @@ func (d *Decoder) String(rule *StringRule) string {
 		}
 	}
 	s := d.keep(text)
-	d.fail(rule.check(s))
+	if !rule.takesAsIs(s) {
+		d.fail(rule.check(s))
+	}
 	return s
 }
 

@@ -195,8 +195,8 @@ func (e *Encoder) Float32(x float32, rule *FloatRule) {
 
 // String writes a string, or the key of a map.
 func (e *Encoder) String(s string, rule *StringRule) {
-	f := rule.check(s)
-	if rule != nil && rule.Plain && f.code == "" || plainSpan([]byte(s)) == len(s) {
+	valid := rule.takesAsIs(s)
+	if valid || plainSpan([]byte(s)) == len(s) {
 		e.extend(append(append(append(e.buf, '"'), s...), '"', ','))
 	} else {
 		buf, err := jsontext.AppendQuote(e.buf, s)
@@ -204,7 +204,9 @@ func (e *Encoder) String(s string, rule *StringRule) {
 			e.fail(expected(BadValue, "valid UTF-8"))
 		}
 	}
-	e.fail(f)
+	if !valid {
+		e.fail(rule.check(s))
+	}
 }
 
 // EncodeDecimal writes an integer from lo to hi as a string.

@@ -16,7 +16,18 @@ type StringRule struct {
 	MaxLength *int
 	Format    *Format
 	Patterns  []Pattern
-	Plain     bool // no string that keeps the rule needs an escape
+
+	// These two only speed up the usual string.
+	PlainEnum  bool   // no member of Enum needs an escape
+	PlainChars *Class // ASCII that needs no escape, any run of which matches Patterns
+}
+
+// takesAsIs settles the usual string in one scan: it keeps the rule, and needs no escape.
+func (r *StringRule) takesAsIs(s string) bool {
+	if r == nil || r.PlainChars == nil {
+		return r != nil && r.PlainEnum && slices.Contains(r.Enum, s)
+	}
+	return s != "" && len(s) >= r.MinLength && (r.MaxLength == nil || len(s) <= *r.MaxLength) && r.PlainChars.span(s) == len(s)
 }
 
 func (r *StringRule) check(s string) fault {

@@ -343,9 +343,13 @@ func matchID(s string) bool {
 	return m.Run(idChars, 1, -1) && m.End()
 }
 
-var idRule = &event.StringRule{MaxLength: new(64), Patterns: []event.Pattern{{Source: "^[a-z0-9-]+$", Match: matchID}}, Plain: true}
+var idRule = &event.StringRule{
+	MaxLength:  new(64),
+	Patterns:   []event.Pattern{{Source: "^[a-z0-9-]+$", Match: matchID}},
+	PlainChars: idChars,
+}
 
-var statusRule = &event.StringRule{Enum: []string{"open", "paid"}, Plain: true}
+var statusRule = &event.StringRule{Enum: []string{"open", "paid"}, PlainEnum: true}
 
 var moneyCurrencyChars = event.NewClass("AZ")
 
@@ -354,6 +358,8 @@ func matchMoneyCurrency(s string) bool {
 	return m.Run(moneyCurrencyChars, 3, 3) && m.End()
 }
 
-var moneyCurrencyRule = &event.StringRule{Patterns: []event.Pattern{{Source: "^[A-Z]{3}$", Match: matchMoneyCurrency}}, Plain: true}
+var moneyCurrencyRule = &event.StringRule{
+	Patterns: []event.Pattern{{Source: "^[A-Z]{3}$", Match: matchMoneyCurrency}},
+}
 
-var orderPlacedV1StateRule = &event.StringRule{Enum: []string{"new", "done"}, Plain: true}
+var orderPlacedV1StateRule = &event.StringRule{Enum: []string{"new", "done"}, PlainEnum: true}
