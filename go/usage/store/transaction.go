@@ -32,7 +32,7 @@ const (
 // sync keeps a revision from being used twice after a power cut; the cache
 // holds the index pages that a large batch with random ids touches; and what is
 // deleted is overwritten.
-const writerSettings = `PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -49152;
+const writerSettings = `PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -40960;
 	PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 134217728`
 
 // session is a connection with its prepared statements.
