@@ -15,7 +15,7 @@ import (
 	"github.com/runtally/runtally/spec"
 )
 
-// codecInput is a kind of summary. Only the first was used for tuning.
+// codecInput is a kind of summary.
 type codecInput struct {
 	name    string
 	calls   int
