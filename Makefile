@@ -3,6 +3,8 @@ export CGO_ENABLED := 0
 # Tools have modules of their own, so that nobody who imports runtally inherits them.
 SQLC    := go tool -modfile=tools/go.mod sqlc
 LINTER   = $(shell go tool -modfile=tools/lint/go.mod -n golangci-lint)
+# Unlike plain go test, this lists each test that skipped, and why.
+TESTER   = $(shell go tool -modfile=tools/test/go.mod -n gotestsum)
 OUTPUTS := -spec ./spec -schema schema -ts ts/src/generated -sql queries -docs docs -clickhouse go/usage/fleet/internal/tables
 API     := -spec ./go/usage/server/api -ts ts/src/api
 MODULES := $(patsubst %/go.mod,%,$(wildcard ./go.mod e2e/go.mod bench/go.mod examples/*/go.mod))
@@ -31,7 +33,7 @@ test: test-go test-ts ## Run every test
 
 test-go: $(patsubst %/package.json,%/node_modules,$(wildcard e2e/package.json))
 	$(SQLC) version # the tests run it, and its first build takes minutes
-	for module in $(MODULES); do (cd $$module && go test -timeout 30m ./...) || exit; done
+	for module in $(MODULES); do (cd $$module && $(TESTER) --format-hide-empty-pkg -- -timeout 30m ./...) || exit; done
 
 test-race: ## Run the recorder's tests under the race detector, which needs a C compiler
 	CGO_ENABLED=1 go test -race ./go/usage ./examples/agent
