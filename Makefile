@@ -33,7 +33,7 @@ test: test-go test-ts ## Run every test
 
 test-go: $(patsubst %/package.json,%/node_modules,$(wildcard e2e/package.json))
 	$(SQLC) version # the tests run it, and its first build takes minutes
-	for module in $(MODULES); do (cd $$module && $(TESTER) --format-hide-empty-pkg -- -timeout 30m ./...) || exit; done
+	for module in $(filter-out bench,$(MODULES)); do (cd $$module && $(TESTER) --format-hide-empty-pkg -- -timeout 30m ./...) || exit; done
 
 test-race: ## Run the recorder's tests under the race detector, which needs a C compiler
 	CGO_ENABLED=1 go test -race ./go/usage ./examples/agent
