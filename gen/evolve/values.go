@@ -125,10 +125,7 @@ func holds(t *model.Type, value any) bool {
 		_, err := time.Parse(time.RFC3339, value)
 		return t.IsString() && t.Allows(value) && (t.Format() != "date-time" || err == nil)
 	case []any:
-		least, most := t.Rules.MinItems, t.Rules.MaxItems
-		if t.Kind == model.Array {
-			least, most = t.Len, &t.Len
-		}
+		least, most := t.ItemCounts()
 		distinct := map[string]bool{}
 		for _, item := range value {
 			distinct[fmt.Sprintf("%#v", item)] = true

@@ -67,10 +67,8 @@ func (p *printer) counts(what string, least int, most *int) (fields []string) {
 }
 
 func (p *printer) listRule(t *model.Type, hint string) string {
-	fields := p.counts("Items", t.Rules.MinItems, t.Rules.MaxItems)
-	if t.Kind == model.Array {
-		fields = p.counts("Items", t.Len, &t.Len)
-	}
+	least, most := t.ItemCounts()
+	fields := p.counts("Items", least, most)
 	if t.Rules.UniqueItems {
 		fields = append(fields, "Unique: true")
 	}

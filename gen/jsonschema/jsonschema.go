@@ -71,12 +71,9 @@ func (p *printer) define(t *model.Type) *jsonschema.Schema {
 	case model.Any, model.Raw:
 	case model.Pointer:
 		s.AnyOf = []*jsonschema.Schema{p.use(t.Elem), {Type: "null"}}
-	case model.List:
+	case model.List, model.Array:
 		s.Type, s.Items, s.UniqueItems = "array", p.use(t.Elem), t.Rules.UniqueItems
-		s.MinItems, s.MaxItems = counts(t.Rules.MinItems, t.Rules.MaxItems)
-	case model.Array:
-		s.Type, s.Items, s.UniqueItems = "array", p.use(t.Elem), t.Rules.UniqueItems
-		s.MinItems, s.MaxItems = counts(t.Len, &t.Len)
+		s.MinItems, s.MaxItems = counts(t.ItemCounts())
 	case model.Map:
 		s.Type, s.AdditionalProperties = "object", p.use(t.Elem)
 		if !t.Key.IsAnyString() {

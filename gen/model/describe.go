@@ -57,10 +57,9 @@ func (t *Type) Constraints() (list []Constraint) {
 		words := map[bool][2]string{false: {"minimum", "maximum"}, true: {"exclusiveMinimum", "exclusiveMaximum"}}
 		add(words[r.Min.Exclusive][0], FormatFloat(r.Min.Value), r.Min.Value > -math.MaxFloat64)
 		add(words[r.Max.Exclusive][1], FormatFloat(r.Max.Value), r.Max.Value < math.MaxFloat64)
-	case Array:
-		counts("Items", t.Len, &t.Len)
 	}
-	counts("Items", r.MinItems, r.MaxItems)
+	least, most := t.ItemCounts()
+	counts("Items", least, most)
 	add("uniqueItems", "true", r.UniqueItems)
 	counts("Length", r.MinLength, r.MaxLength)
 	add("format", r.Format, r.Format != "")

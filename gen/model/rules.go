@@ -57,6 +57,14 @@ func (t *Type) IntRange() (lo, hi *big.Int) {
 		slices.MinFunc([]*big.Int{hi, big.NewInt(MaxSafeInt)}, (*big.Int).Cmp)
 }
 
+// ItemCounts returns how many items a List or an Array may have. No upper bound is nil.
+func (t *Type) ItemCounts() (least int, most *int) {
+	if t.Kind == Array {
+		return t.Len, &t.Len
+	}
+	return t.Rules.MinItems, t.Rules.MaxItems
+}
+
 // Basic returns the Go type under a Bool, Int, Float or String.
 func (t *Type) Basic() *types.Basic { return t.Go.Underlying().(*types.Basic) }
 

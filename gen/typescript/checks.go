@@ -193,11 +193,7 @@ func (p *printer) rules(t *model.Type, x, hint string) string {
 		}
 		return x + " === null ? undefined : " + parenthesized(verdict)
 	case model.List, model.Array:
-		bounds := counts(r.MinItems, r.MaxItems)
-		if t.Kind == model.Array {
-			bounds = counts(t.Len, &t.Len)
-		}
-		verdict := fmt.Sprintf("aList(%s, %s%s)", x, p.checkFunc(t.Elem, hint+"Item"), bounds)
+		verdict := fmt.Sprintf("aList(%s, %s%s)", x, p.checkFunc(t.Elem, hint+"Item"), counts(t.ItemCounts()))
 		if r.UniqueItems {
 			verdict += " ?? allDifferent(" + x + ")"
 		}
